@@ -16,8 +16,8 @@ import pymc as pm
 from cookbook.gibbs import Conjugate, Metropolis
 from cookbook.grouped.families import Poisson
 from cookbook.grouped.priors import Constants
-from cookbook.grouped.reading import POISSON
 from cookbook.grouped.recipe import Recipe
+from cookbook.tables import EVENTS, EXPOSURE, GROUP, Roles
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ def steps(model: pm.Model) -> list[Conjugate | Metropolis]:
         ]
 
 
-RECIPE = Recipe("pumps", POISSON, Poisson, Priors, build, theta_step, steps, lecture_draws=10_000)
+ROLES = Roles((GROUP, EXPOSURE, EVENTS))
+RECIPE = Recipe("pumps", ROLES, Poisson, Priors, build, theta_step, steps, lecture_draws=10_000)
 load, model, fit, exact = RECIPE.load, RECIPE.model, RECIPE.fit, RECIPE.exact
 
 if __name__ == "__main__":

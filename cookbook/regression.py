@@ -14,11 +14,13 @@ import cookbook as cb
 from cookbook.errors import InputError
 from cookbook.foundations.line import Constants, Priors, Sums
 from cookbook.foundations.line_quadrature import Line
-from cookbook.grouped.reading import XY, Source, read
+from cookbook.tables import Role, Roles, Source, read
 
 if TYPE_CHECKING:
     import pymc as pm
     from xarray import DataTree
+
+ROLES = Roles((Role("x", "x predictor"), Role("y", "y response outcome")))
 
 # The lecture writes the root's prior as N(-1, 3), taken here as a variance, and gives sigma none.
 LECTURE = Priors(slope=(5, 1), root=(-1, 3**0.5), sigma=(2, 4))
@@ -29,7 +31,7 @@ SLOPE, ROOT, SIGMA = 4, -0.5, 2  # the line behind the example
 def load(source: Source | None = None, **columns: Any) -> pd.DataFrame:
     """A user's `x` and `y` or, as the lecture has no data, 20 simulated points."""
     if source is not None:
-        return read(source, XY, **columns)
+        return read(source, ROLES, **columns)
     if columns:
         raise InputError(f"{min(columns)!r} says how to read a file, and no file was given")
     x = np.linspace(0.2, 4, 20).round(1)
@@ -152,4 +154,4 @@ def _settle(
 if __name__ == "__main__":
     from cookbook.cli.line import main
 
-    raise SystemExit(main(load, posterior, fit, LECTURE))
+    raise SystemExit(main(ROLES, load, posterior, fit, LECTURE))

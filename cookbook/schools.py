@@ -18,8 +18,8 @@ import pytensor.tensor as pt
 from cookbook.gibbs import Conjugate
 from cookbook.grouped.families import Normal
 from cookbook.grouped.priors import ANY_SIGN, Constants
-from cookbook.grouped.reading import NORMAL
 from cookbook.grouped.recipe import Recipe, Slide
+from cookbook.tables import GROUP, VALUE, Roles
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,8 @@ SLIDE = {
     "sigma0_2": Slide(0.05, 0.10, 0.17, "the printed median is the mean, rounded"),
 }
 
-RECIPE = Recipe("schools", NORMAL, Normal, Priors, build, mu_step, steps, 2000, SLIDE)
+ROLES = Roles((GROUP, VALUE))
+RECIPE = Recipe("schools", ROLES, Normal, Priors, build, mu_step, steps, 2000, SLIDE)
 load, model, fit, exact = RECIPE.load, RECIPE.model, RECIPE.fit, RECIPE.exact
 
 if __name__ == "__main__":

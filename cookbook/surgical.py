@@ -16,8 +16,8 @@ import pymc as pm
 from cookbook.gibbs import Conjugate, Metropolis
 from cookbook.grouped.families import Binomial
 from cookbook.grouped.priors import Constants
-from cookbook.grouped.reading import BINOMIAL
 from cookbook.grouped.recipe import Recipe
+from cookbook.tables import EVENTS, GROUP, TRIALS, Roles
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,8 @@ def steps(model: pm.Model) -> list[Conjugate | Metropolis]:
         return [theta_step(model), Metropolis(model["mu"]), Metropolis(model["phi"])]
 
 
-RECIPE = Recipe(
-    "surgical", BINOMIAL, Binomial, Priors, build, theta_step, steps, lecture_draws=10_000
-)
+ROLES = Roles((GROUP, TRIALS, EVENTS))
+RECIPE = Recipe("surgical", ROLES, Binomial, Priors, build, theta_step, steps, lecture_draws=10_000)
 load, model, fit, exact = RECIPE.load, RECIPE.model, RECIPE.fit, RECIPE.exact
 
 if __name__ == "__main__":

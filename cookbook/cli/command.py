@@ -7,13 +7,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from cookbook.cli.output import say
 from cookbook.errors import InputError
-
-if TYPE_CHECKING:
-    from cookbook.grouped.reading import Roles
 
 DONE = 0
 BAD_INPUT = 2
@@ -79,21 +76,3 @@ def finite_number(text: str) -> float:
     if not math.isfinite(number):
         raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
     return number
-
-
-def add_column_options(parser: Parser, roles: "Roles") -> None:
-    """Add the file, and the options that say how to read it."""
-    parser.add_argument("file", nargs="?", help="CSV, TSV or xlsx; - for standard input")
-    group = parser.add_argument_group("reading the file, where it leaves doubt")
-    for role in roles.options:
-        ones = "; 1 if each row counts as one" if role in ("trials", "exposure") else ""
-        group.add_argument(f"--{role}", metavar="NAME", help=f"the {role} column{ones}")
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
-    group.add_argument("--encoding", metavar="NAME", help="a code page, such as cp1251")
-
-
-def column_options(args: argparse.Namespace, roles: "Roles") -> dict[str, str]:
-    """The keywords for `read` that the user gave."""
-    given = {name: getattr(args, name) for name in (*roles.options, "sheet", "decimal", "encoding")}
-    return {name: value for name, value in given.items() if value is not None}

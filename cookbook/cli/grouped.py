@@ -9,6 +9,7 @@ from contextlib import redirect_stdout
 from cookbook import report
 from cookbook.cli import command
 from cookbook.cli.answer import Answer
+from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, whole_number
 from cookbook.cli.output import print_json, say
 from cookbook.cli.screen import screen
@@ -32,7 +33,7 @@ def _parser(recipe: Recipe) -> Parser:
         "priors and steps. A file gets weak priors and the collapsed sampler.",
         epilog="Exit status: 0 done, 2 bad input, 3 the chains did not converge.",
     )
-    command.add_column_options(parser, recipe.roles)
+    add_column_options(parser, recipe.roles)
     add = parser.add_argument_group("fitting").add_argument
     add("--priors", choices=["lecture", "weak"], help="the lecture's suit only its own units")
     add("--sampler", choices=SAMPLERS, help="the lecture's steps need the lecture's priors")
@@ -49,7 +50,7 @@ def _parser(recipe: Recipe) -> Parser:
 
 
 def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
-    columns = command.column_options(args, recipe.roles)
+    columns = column_options(args, recipe.roles)
     if columns and args.file is None:
         raise InputError(f"--{next(iter(columns))} needs a file; give its path, or - for stdin")
     if args.threshold is not None:

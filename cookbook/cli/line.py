@@ -8,15 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from cookbook.cli.command import Parser, add_column_options, column_options, finite_number, run
+from cookbook.cli.columns import add_column_options, column_options
+from cookbook.cli.command import Parser, finite_number, run
 from cookbook.cli.exact_first import HEADER, add_options, cells, deliver
 from cookbook.cli.output import paragraph, table
 from cookbook.foundations.line import Priors
 from cookbook.foundations.line_quadrature import Line
-from cookbook.grouped.reading import XY
+from cookbook.tables import Roles
 
 
 def main(
+    roles: Roles,
     load: Callable[..., pd.DataFrame],
     posterior: Callable[..., Line],
     fit: Callable[..., Any],
@@ -29,7 +31,7 @@ def main(
         description="The line y = beta0 + beta1 x. With no file: simulated data and the "
         "lecture's priors. With a file: weak priors, but for those that you state.",
     )
-    add_column_options(parser, XY)
+    add_column_options(parser, roles)
     add = parser.add_argument_group("priors").add_argument
     add("--priors", choices=["lecture", "weak"], help="for whatever is not stated below")
     pair: dict[str, Any] = {"nargs": 2, "type": finite_number}
@@ -46,7 +48,7 @@ def main(
     add_options(parser)
 
     def command(args: argparse.Namespace) -> int:
-        data = load(args.file, **column_options(args, XY))
+        data = load(args.file, **column_options(args, roles))
         kind = args.priors or ("lecture" if args.file is None else "weak")
         stated = {name: tuple(vars(args)[name]) for name in asdict(lecture) if vars(args)[name]}
         priors = replace(lecture if kind == "lecture" else Priors(), **stated)

@@ -1,1 +1,1 @@
-"""Grouped data: reading, quadrature and comparisons, all of which return values."""
+"""Grouped data: quadrature and comparisons, both of which return values."""

@@ -19,7 +19,7 @@ from cookbook.grouped import quadrature
 from cookbook.grouped.families import Family
 from cookbook.grouped.priors import Constants
 from cookbook.grouped.pymc_driver import sample_with_pymc
-from cookbook.grouped.reading import Roles, Source, read
+from cookbook.tables import Roles, Source, read
 
 SAMPLERS = ("lecture", "collapsed", "nuts")
 DRIVERS = ("compiled", "pymc")

@@ -24,7 +24,7 @@ def run_pins(arguments, fit=pins.fit):
 
 def run_line(*arguments):
     recipe = regression.load, regression.posterior, regression.fit, regression.LECTURE
-    return line.main(*recipe, [str(argument) for argument in arguments])
+    return line.main(regression.ROLES, *recipe, [str(argument) for argument in arguments])
 
 
 @pytest.mark.parametrize(("recipe", "row"), [("pins", "0.308 to 0.833"), ("regression", "8.89")])

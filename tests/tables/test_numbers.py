@@ -1,7 +1,6 @@
 import pytest
 
-from cookbook.grouped.reading import BINOMIAL, NORMAL, POISSON
-from tests.reading.files import WARDS, load, notes, refusal, rows
+from tests.tables.files import BINOMIAL, NORMAL, POISSON, WARDS, load, notes, refusal, rows
 
 
 def scores(delimiter, cells):

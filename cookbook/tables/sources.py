@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.columns import Request
-from cookbook.grouped.reading.delimited import from_text
-from cookbook.grouped.reading.layout import HEAD, choose, find_header, from_rows
-from cookbook.grouped.reading.marks import marked_rows
-from cookbook.grouped.reading.numbers import looks_numeric
-from cookbook.grouped.reading.table import SPARE, Table, as_labels, check_size, text
+from cookbook.tables.columns import Request
+from cookbook.tables.delimited import from_text
+from cookbook.tables.layout import HEAD, choose, find_header, from_rows
+from cookbook.tables.marks import marked_rows
+from cookbook.tables.numbers import looks_numeric
+from cookbook.tables.table import SPARE, Table, as_labels, check_size, text
 
 type Source = str | os.PathLike[str] | IO[Any] | pd.DataFrame
 

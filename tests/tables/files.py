@@ -5,7 +5,12 @@ import io
 import pytest
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading import BINOMIAL, read
+from cookbook.tables import EVENTS, EXPOSURE, GROUP, TRIALS, VALUE, Role, Roles, read
+
+NORMAL = Roles((GROUP, VALUE))
+BINOMIAL = Roles((GROUP, TRIALS, EVENTS))
+POISSON = Roles((GROUP, EXPOSURE, EVENTS))
+XY = Roles((Role("x", "x predictor"), Role("y", "y response outcome")))
 
 WARDS = "ward,operations,deaths\nA,47,0\nB,1480,18\nC,119,8\n"
 CLEAN = [["A", 47, 0], ["B", 1480, 18], ["C", 119, 8]]

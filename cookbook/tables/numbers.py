@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from cookbook.grouped.reading.table import Table, text
+from cookbook.tables.table import Table, text
 
 OTHER = {".": ",", ",": "."}
 GAPS = " \u00a0\u2009\u202f'\u2019"  # these separate thousands whatever the decimal mark

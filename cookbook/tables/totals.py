@@ -8,9 +8,9 @@ import re
 
 import numpy as np
 
-from cookbook.grouped.reading.marks import AVERAGE, SUM, TOTAL, marked_summaries, rounding
-from cookbook.grouped.reading.roles import GROUP, VALUE
-from cookbook.grouped.reading.table import Table
+from cookbook.tables.marks import AVERAGE, SUM, TOTAL, marked_summaries, rounding
+from cookbook.tables.roles import GROUP, VALUE
+from cookbook.tables.table import Table
 
 SUMMARY = f"{SUM}|{AVERAGE}"
 NOUNS = rf"(?:{'|'.join(f'{GROUP.words} {GROUP.hints} {VALUE.words}'.split())})(?:e?s)?"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.reading.table import Table
+from cookbook.tables.table import Table
 
 TOTAL = (
     r"(?:grand |sub-? ?)?(?:totals?|totale|totaal|totalt|gesamt|gesamtsumme|insgesamt|合計|合计)"

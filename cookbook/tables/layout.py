@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.columns import Request
-from cookbook.grouped.reading.marks import marked_rows
-from cookbook.grouped.reading.numbers import MISSING, looks_numeric
-from cookbook.grouped.reading.table import SPARE, Table, as_labels, check_size, left_out, text
+from cookbook.tables.columns import Request
+from cookbook.tables.marks import marked_rows
+from cookbook.tables.numbers import MISSING, looks_numeric
+from cookbook.tables.table import SPARE, Table, as_labels, check_size, left_out, text
 
 type Row = Sequence[object]
 

@@ -9,8 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading import BINOMIAL, NORMAL, POISSON, XY, read, sources, table
-from tests.reading.files import CLEAN, WARDS, load, notes, refusal, rows
+from cookbook.tables import read, sources, table
+from tests.tables.files import (
+    BINOMIAL,
+    CLEAN,
+    NORMAL,
+    POISSON,
+    WARDS,
+    XY,
+    load,
+    notes,
+    refusal,
+    rows,
+)
 
 SAVED = {
     "windows": WARDS.replace("\n", "\r\n"),

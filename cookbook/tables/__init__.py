@@ -3,14 +3,14 @@
 import pandas as pd
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.columns import Request
-from cookbook.grouped.reading.numbers import read_numbers
-from cookbook.grouped.reading.roles import BINOMIAL, NORMAL, POISSON, XY, Roles
-from cookbook.grouped.reading.sources import Source, open_table
-from cookbook.grouped.reading.tidy import COUNTS, tidy
-from cookbook.grouped.reading.totals import drop_totals
+from cookbook.tables.columns import Request
+from cookbook.tables.numbers import read_numbers
+from cookbook.tables.roles import EVENTS, EXPOSURE, GROUP, TRIALS, VALUE, Role, Roles
+from cookbook.tables.sources import Source, open_table
+from cookbook.tables.tidy import COUNTS, tidy
+from cookbook.tables.totals import drop_totals
 
-__all__ = ["BINOMIAL", "NORMAL", "POISSON", "XY", "Roles", "Source", "read"]
+__all__ = ["EVENTS", "EXPOSURE", "GROUP", "TRIALS", "VALUE", "Role", "Roles", "Source", "read"]
 
 
 def read(
@@ -29,7 +29,7 @@ def read(
     source : path, "-", file or DataFrame
         Delimited text or a workbook; "-" is standard input.
     roles : Roles
-        `NORMAL`, `BINOMIAL`, `POISSON` or `XY`.
+        The columns wanted, as in ``Roles((GROUP, TRIALS, EVENTS))``. A caller may add a `Role`.
     sheet : str, optional
         The sheet to read, if several could hold the data.
     decimal : {".", ","}, optional

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.columns import undecided
-from cookbook.grouped.reading.roles import Roles
-from cookbook.grouped.reading.table import Table, check_size
+from cookbook.tables.columns import undecided
+from cookbook.tables.roles import Roles
+from cookbook.tables.table import Table, check_size
 
 COUNTS = ("trials", "events", "non_events")
 MAX_COUNT = 1e11  # beyond this, rounding in the likelihood spoils the quadrature
@@ -19,7 +19,7 @@ def tidy(table: Table, roles: Roles, *, ones_asked: bool) -> pd.DataFrame:
     _check_cells(table)
     columns = dict(table.numbers)
     if "events" in columns:
-        columns = _counts(table, roles.options[1], ones_asked)
+        columns |= _counts(table, roles.options[1], ones_asked)
     if "group" not in table.names:
         return pd.DataFrame({role: columns[role] for role in roles.options}, copy=False)
 
@@ -35,7 +35,7 @@ def tidy(table: Table, roles: Roles, *, ones_asked: bool) -> pd.DataFrame:
         table.notes.append(f"Kept {twins[0]!r} and {twins[1]!r} as different groups{more}.")
     if "value" in columns:
         _check_variation(table)
-    groups = table.labels if "value" in columns else pd.Categorical(labels, categories=labels)
+    groups = pd.Categorical(labels, categories=labels) if "events" in columns else table.labels
     numbers = {role: columns[role] for role in roles.options[1:]}
     return pd.DataFrame({"group": groups, **numbers}, copy=False)
 

@@ -1,4 +1,4 @@
-"""What each recipe needs from a table, and the words by which a header announces it."""
+"""The parts that columns can play, and the words by which a header announces each."""
 
 from dataclasses import dataclass
 
@@ -66,11 +66,6 @@ EVENTS = Role(
     "y r k o count",
     count=True,
 )
-
-NORMAL = Roles((GROUP, VALUE))
-BINOMIAL = Roles((GROUP, TRIALS, EVENTS))
-POISSON = Roles((GROUP, EXPOSURE, EVENTS))
-XY = Roles((Role("x", "x predictor"), Role("y", "y response outcome")))
 
 # With no trials column, events and their opposite add up to one.
 OPPOSITES = [

@@ -3,8 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from cookbook.grouped.reading import NORMAL, POISSON, XY
-from tests.reading.files import CLEAN, WARDS, notes, refusal, rows
+from tests.tables.files import CLEAN, NORMAL, POISSON, WARDS, XY, notes, refusal, rows
 
 SCHOOLS = "school,score\nA,1\nA,2.5\nB,4\nB,3\nC,7\nC,5\n"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.roles import EXPOSURE, GROUP, NORMAL, OPPOSITES, VALUE, Role, Roles
+from cookbook.tables.roles import EXPOSURE, GROUP, OPPOSITES, VALUE, Role, Roles
 
 DERIVED = {"rate", "ratio", "percent", "percentage", "pct", "%", "per", "proportion", "share"}
 REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date"}
@@ -78,7 +78,7 @@ class Request:
         if role is not GROUP:
             return [i for i in best if numeric[i]] or best
         # An "id" or a "name" may be a pupil's, with the school in any other column of text.
-        if best and fit(best[0]) == HINTED and (numeric[best[0]] or self.roles is NORMAL):
+        if best and fit(best[0]) == HINTED and (numeric[best[0]] or VALUE in self.roles.members):
             return [i for i in free if i in best or not (numeric[i] or _noun(header[i]) in REMARKS)]
         return best
 

@@ -1,8 +1,18 @@
 import pandas as pd
 import pytest
 
-from cookbook.grouped.reading import BINOMIAL, NORMAL, POISSON, XY
-from tests.reading.files import CLEAN, WARDS, load, notes, refusal, rows
+from tests.tables.files import (
+    BINOMIAL,
+    CLEAN,
+    NORMAL,
+    POISSON,
+    WARDS,
+    XY,
+    load,
+    notes,
+    refusal,
+    rows,
+)
 
 
 def file_with(header, first="A", second="B"):

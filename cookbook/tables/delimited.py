@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from cookbook.errors import InputError
-from cookbook.grouped.reading.columns import Request
-from cookbook.grouped.reading.layout import HEAD, find_header, from_rows
-from cookbook.grouped.reading.table import SPARE, Table, check_size
+from cookbook.tables.columns import Request
+from cookbook.tables.layout import HEAD, find_header, from_rows
+from cookbook.tables.table import SPARE, Table, check_size
 
 # Among all encodings, a short Western file is often taken for Big5.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
