@@ -10,6 +10,7 @@ __all__ = [  # noqa: F405
     "Collapsed",
     "ConditionalError",
     "Conjugate",
+    "ConvergenceError",
     "Metropolis",
     "check",
     "derive",

@@ -64,7 +64,9 @@ def calibrate(design, sampler, replicates, fault=None):
 
         def posterior(rng, draws):
             traces = np.empty((len(values), draws))
-            Chain(sweep, joint.example, rng, 300, list(traces)).advance(300 + draws)
+            chain = Chain(sweep, joint.example, rng, list(traces))
+            chain.begin(tune=300)
+            chain.advance(300 + draws)
             return traces
 
     ranks = []

@@ -3,6 +3,7 @@
 from cookbook.gibbs.checking.conditionals import ConditionalError
 from cookbook.gibbs.derivation import derive
 from cookbook.gibbs.explanation import explain
+from cookbook.gibbs.failure import ConvergenceError
 from cookbook.gibbs.sampling import sample
 from cookbook.gibbs.steps import Collapsed, Conjugate, Metropolis, check
 
@@ -10,6 +11,7 @@ __all__ = [
     "Collapsed",
     "ConditionalError",
     "Conjugate",
+    "ConvergenceError",
     "Metropolis",
     "check",
     "derive",

@@ -1,13 +1,14 @@
 """One chain's progress through warm-up and sampling, under either driver."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.compiler import Kernel
+from cookbook.gibbs.compiler import Kernel, Run
+from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.starts import Point
 from cookbook.gibbs.moves.base import Move
 
 SHORTEST_WINDOW = 10
@@ -35,48 +36,59 @@ def windows(tune: int) -> list[int]:
 
 
 class Chain:
-    """Its own state, generator and tuning. Draws do not depend on how `advance` is divided."""
+    """A chain has its own state, generator and tuning.
+
+    `begin` starts a round of warm-up and draws from where the chain stands, and `advance` takes it
+    forward. The draws do not depend on how the sweeps are divided among calls of `advance`.
+    """
 
     def __init__(
         self,
         sweep: Sweep,
         start: Point,
         rng: np.random.Generator,
-        tune: int,
         traces: Sequence[np.ndarray] = (),
     ):
-        self.moves = sweep.moves
+        self.sweep, self.rng, self.traces = sweep, rng, traces
         self.state = {x: np.array(v, x.dtype, order="C") for x, v in (start | sweep.memory).items()}
-        for move in self.moves:
-            move.start(self.state, rng)
-        self._run = sweep.kernel.bind(self.state, rng, traces)
+        self.work = 0  # operations so far, as the kernel counts them
         self._failures = [
-            (text, self.state[x]) for m in self.moves for text, x in m.failures.items()
+            (text, self.state[x]) for move in sweep.moves for text, x in move.failures.items()
         ]
-        self._windows = windows(tune)[::-1]
-        self._done = 0  # sweeps of this window, or draws once there are no more windows
-        self._settle()
 
-    def _settle(self) -> None:
-        if not self._windows:
-            for move in self.moves:
-                move.settle(self.state)
+    @cached_property
+    def _kernel(self) -> Run:
+        for move in self.sweep.moves:
+            move.start(self.state, self.rng)
+        return self.sweep.kernel.bind(self.state, self.rng, self.traces)
+
+    def begin(self, tune: int, thin: int = 1) -> None:
+        self._run, self._thin = self._kernel, thin
+        self._windows = windows(tune)[::-1]
+        self._next_stage()
+
+    def _next_stage(self) -> None:
+        """Start a window of warm-up or, when there are no more, the draws."""
+        self._done = 0  # sweeps of this stage
+        for move in self.sweep.moves:
+            move.prepare(self.state, warming_up=bool(self._windows))
+        for _, failed in self._failures:  # far from the posterior, a conditional may underflow
+            failed[...] = False
 
     def advance(self, sweeps: int) -> None:
         while sweeps and self._windows:
             now = min(sweeps, self._windows[-1] - self._done)
-            self._run(0, 0, now)
+            self.work += self._run(0, 0, now)
             self._done += now
             sweeps -= now
             if self._done == self._windows[-1]:
-                for move in self.moves:
+                for move in self.sweep.moves:
                     move.adapt(self.state, self._done)
                 self._windows.pop()
-                self._done = 0
-                self._settle()
+                self._next_stage()
         if sweeps:
-            self._run(self._done, 1, sweeps)
+            self.work += self._run(self._done, self._thin, sweeps)
             self._done += sweeps
-        for message, failed in self._failures:
-            if failed:
-                raise FloatingPointError(message)
+            for message, failed in self._failures:
+                if failed:
+                    raise FloatingPointError(message)

@@ -1,6 +1,5 @@
 """All the steps in one compiled loop."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,21 +9,24 @@ import pymc as pm
 from pymc.util import get_random_generator
 from xarray import DataTree
 
-from cookbook.gibbs.chain import Sweep
+from cookbook.gibbs.convergence import Verdict
 from cookbook.gibbs.derivation import derive
-from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals
-from cookbook.gibbs.result import as_tree
-from cookbook.gibbs.running import run_chains
+from cookbook.gibbs.rounds import Run, until_converged
 from cookbook.gibbs.step import Step, flattened
 
+DRAWS = TUNE = 1000
 
+
+@in_double
 def sample(
     steps: Any = None,
     *,
-    draws: int = 1000,
-    tune: int = 1000,
+    draws: int | None = None,
+    tune: int | None = None,
+    thin: int = 1,
     chains: int = 4,
     cores: int | None = None,
     random_seed: Any = None,
@@ -32,6 +34,7 @@ def sample(
     var_names: Sequence[str] | None = None,
     progressbar: bool = True,
     check: bool = True,
+    compute_convergence_checks: bool = True,
     model: pm.Model | None = None,
 ) -> DataTree:
     """Run the steps, in order, in one compiled loop.
@@ -40,51 +43,62 @@ def sample(
     ----------
     steps : list of Conjugate, Metropolis and Collapsed steps, optional
         Exactly one for each free variable. The default is `derive(model)`.
-    draws, tune, chains, cores, random_seed, initvals, var_names, progressbar, model
+    draws, tune : int, optional
+        The draws to keep and the sweeps of warm-up, for each chain. If one is given, the other is
+        1,000 and the run has just that length. If neither is, each chain gives 1,000 draws, but
+        warms up for longer and is thinned further until the draws have converged.
+    thin : int
+        Keep one sweep in so many.
+    chains, cores, random_seed, initvals, var_names, progressbar, model
         As in `pm.sample`. Chains start apart, except for the variables in `initvals`. One seed
         gives the same draws whatever the number of cores.
     check : bool
         Hold each conditional to the model before the first draw.
+    compute_convergence_checks : bool
+        Judge the draws. Without that, a run is never made longer.
 
     Returns
     -------
     DataTree
-        With the groups that `pm.sample` gives. Ctrl-C raises; it never returns a short run.
+        With the groups that `pm.sample` gives, and the verdict in `attrs["converged"]` and
+        `attrs["problems"]`. Ctrl-C raises; it never returns a short run.
+
+    Raises
+    ------
+    ConvergenceError
+        If neither `draws` nor `tune` is given, and the budget of work ends with a frozen chain or
+        with chains that grossly disagree. Any other failure to converge is logged as a warning.
     """
-    counts = {"draws": (draws, 1), "tune": (tune, 0), "chains": (chains, 1), "cores": (cores, 1)}
-    for name, (count, least) in counts.items():
-        if count is not None and not (isinstance(count, int | np.integer) and count >= least):
+    counts = {"draws": draws, "tune": tune, "thin": thin, "chains": chains, "cores": cores}
+    for name, count in counts.items():
+        least = int(name != "tune")
+        optional = count is None and name not in ("thin", "chains")
+        if not (optional or (isinstance(count, int | np.integer) and count >= least)):
             raise ValueError(f"{name} must be a whole number, {least} or more, not {count!r}.")
-    steps = derive(model) if steps is None else flattened(steps)
-    model = model or next((s.model for s in steps if isinstance(s, Step)), None)
-    model = pm.modelcontext(model).root
-    require_one_step_each(model, steps)
     each = initvals if isinstance(initvals, Sequence) else [initvals] * chains
     if len(each) != chains:
         raise ValueError(f"initvals has {len(each)} entries for {chains} chains.")
-
-    joint = Joint(model)
+    steps = None if steps is None else flattened(steps)
+    model = model or next((s.model for s in steps or () if isinstance(s, Step)), None)
+    joint = Joint(pm.modelcontext(model).root, each[0])
+    kept = recorded_variables(joint.model, var_names)
+    steps = derive(joint.model) if steps is None else steps
+    require_one_step_each(joint.model, steps)
     for step in steps:
         step.verify(joint, check=None if check else False)
-    moves = [move for step in steps for move in step.moves(joint)]
-    kept = recorded_variables(model, var_names)
-    stats = {name: x for move in moves for name, x in move.stats.items()}
-    values = model.replace_rvs_by_values(kept)
-    sweep = Sweep(joint, moves, [*values, *stats.values()])
 
-    examples = interpret(joint.values, values)(*joint.example.values())
-    traces = [np.empty((chains, draws, *x.shape), x.dtype) for x in examples]
-    traces += [np.empty((chains, draws)) for _ in stats]
+    moves = [move for step in steps for move in step.moves(joint)]
     rngs = get_random_generator(random_seed).spawn(chains)
     starts = [joint.start(rng, given) for rng, given in zip(rngs, each, strict=True)]
-    began = time.perf_counter()
-    run_chains(sweep, starts, rngs, traces, tune, draws, cores, progressbar)
-    return as_tree(
-        model,
-        posterior={x.name: trace for x, trace in zip(kept, traces, strict=False)},
-        sample_stats=dict(zip(stats, traces[len(kept) :], strict=True)),
-        attrs={"sampling_time": time.perf_counter() - began, "tuning_steps": tune},
-    )
+    run = Run(joint, moves, kept, starts, rngs, int(draws or DRAWS), cores, progressbar)
+    result = run.round(TUNE if tune is None else int(tune), int(thin))
+    if not compute_convergence_checks:
+        Verdict.unchecked().store(result)
+    elif draws is None and tune is None:
+        result = until_converged(run, result)
+    else:
+        run.judge(result).warn("Try more draws or thin=, or give neither draws nor tune.")
+    return result
 
 
 def require_one_step_each(model: pm.Model, steps: Sequence[Any]) -> None:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from pytensor.graph.traversal import graph_inputs
 
 from cookbook.gibbs.chain import Chain, Sweep
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.precision import in_double
+from cookbook.gibbs.graphs.starts import Initvals, NoStartError
 from cookbook.gibbs.moves.base import Move
 
 
@@ -58,18 +61,20 @@ class Step(BlockedStep):
     def stats_dtypes(self) -> list[dict[str, Any]]:
         # The one thing that pm.sample always asks for before it forks, so a wrong conditional
         # is raised in the caller's process and the workers share one compile.
-        self._prepare()
+        with suppress(NoStartError):  # then it must wait for the chain's own start
+            self._prepare()
         return [dict.fromkeys(self.stats_dtypes_shapes, np.float64)]
 
-    def _prepare(self) -> Sweep:
+    @in_double
+    def _prepare(self, initvals: Initvals | None = None) -> Sweep:
         graphs = self.graphs()
         data = [x for x in graph_inputs(graphs) if isinstance(x, SharedVariable)]
         reads = [*graphs, *(x.get_value(borrow=True) for x in data if hasattr(x, "dtype"))]
         if self._prepared is None or [*map(id, reads)] != [*map(id, self._prepared.reads)]:
-            joint = Joint(self.model)
+            joint = Joint(self.model, initvals)
             self.verify(joint)
             sweep = Sweep(joint, self.moves(joint))
-            Chain(sweep, joint.example, np.random.default_rng(0), tune=0).advance(1)  # compiles
+            Chain(sweep, joint.example, np.random.default_rng(0)).begin(tune=0)  # compiles
             self._prepared = Prepared(sweep, reads)
         return self._prepared.sweep
 
@@ -78,11 +83,12 @@ class Step(BlockedStep):
         self._tune, self._chain = tune, None
 
     def _begin(self, point: dict[str, np.ndarray]) -> Chain:
-        sweep = self._prepare()
         start = {value: point[value.name] for value in self.model.value_vars}
         if invalid := [x.name for x in self.vars if not np.isfinite(start[x]).all()]:
             raise ValueError(f"The starting value of {', '.join(invalid)} is outside its support.")
-        chain = self._chain = Chain(sweep, start, self.rng, self._tune)
+        sweep = self._prepare({value.name: x for value, x in start.items()})
+        chain = self._chain = Chain(sweep, start, self.rng)
+        chain.begin(self._tune)
         state = chain.state
         self._reads = [(x.name, state[x]) for x in sweep.kernel.variables if x in start]
         self._writes = [(x.name, state[x]) for x in sweep.kernel.written if x in start]

@@ -1,6 +1,7 @@
 """The three steps."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import pymc as pm
@@ -9,6 +10,8 @@ from pytensor.graph.basic import Variable
 from cookbook.gibbs.checking.conditionals import check_conditional, check_form
 from cookbook.gibbs.graphs.evaluation import mentions
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.precision import in_double
+from cookbook.gibbs.graphs.starts import Initvals
 from cookbook.gibbs.moves.base import Draw, Move, acceptance_name
 from cookbook.gibbs.moves.collapsing import collapsed_density
 from cookbook.gibbs.moves.jumps import Jump
@@ -184,18 +187,20 @@ class Collapsed(Step):
         return self.over.graphs()
 
 
-def check(steps: Any) -> None:
+@in_double
+def check(steps: Any, initvals: Initvals | None = None) -> None:
     """Hold each conditional to the model's joint density.
 
     With the rest fixed, the two log densities must differ by a constant, and be finite at the
     same values. Nothing is compiled or sampled. Steps other than the cookbook's are passed over.
+    `initvals`, as in `sample`, give one of the points at which the rest is fixed.
 
     Raises
     ------
     ConditionalError
         Naming the variable and, for the standard families, the parameter and the likely slip.
     """
-    joints: dict[pm.Model, Joint] = {}
+    joint_of = cache(lambda model: Joint(model, initvals))
     for step in flattened(steps):
         if isinstance(step, Step):
-            step.verify(joints.setdefault(step.model, Joint(step.model)), check=True)
+            step.verify(joint_of(step.model), check=True)

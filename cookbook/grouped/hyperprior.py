@@ -8,8 +8,8 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.replace import vectorize_graph
 
-from cookbook.gibbs.compiler.rewriting import simplified
 from cookbook.gibbs.graphs.evaluation import interpret, with_data_evaluated
+from cookbook.gibbs.graphs.stability import stabilised
 
 
 class Hyperprior:
@@ -29,7 +29,7 @@ class Hyperprior:
         self._names = [rv.name for rv in variables]
         values = [model.rvs_to_values[rv] for rv in variables]
         logp = pt.add(*model.logp(variables, sum=False))
-        (logp,) = simplified([logp], values)  # keeps 1 - mu accurate when mu is nearly 1
+        logp = stabilised(logp)  # keeps 1 - mu accurate when mu is nearly 1
 
         # Weak priors hold summaries of the data, which are worked out here once.
         (logp,) = with_data_evaluated([logp], values)

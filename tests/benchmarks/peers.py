@@ -17,7 +17,7 @@ import pymc as pm
 from pymc.step_methods.compound import BlockedStep
 
 import cookbook as cb
-from cookbook.gibbs import sampling
+from cookbook.gibbs import rounds
 
 CHAINS, TUNE = 2, 1000
 
@@ -44,7 +44,8 @@ def arrays(result, names):
 def compiled(model, steps, names, tune=TUNE):
     def run(draws, seed):
         options = {"chains": CHAINS, "cores": 1, "progressbar": False, "var_names": names}
-        with timing(sampling, "run_chains") as seconds:
+        options |= {"compute_convergence_checks": False}
+        with timing(rounds, "run_chains") as seconds:
             result = cb.sample(
                 steps, draws=draws, tune=tune, random_seed=seed, model=model, **options
             )

@@ -167,7 +167,7 @@ def test_every_variable_gets_one_step(build):
     assert [var for step in cb.derive(model) for var in step.rvs] == model.free_RVs
 
 
-def test_an_operation_that_defeats_the_analysis_gets_metropolis():
+def test_a_bug_that_the_analysis_meets_is_raised():
     class Strange(pytensor.graph.Op):
         itypes, otypes = [pt.dvector], [pt.dvector]
 
@@ -180,6 +180,5 @@ def test_an_operation_that_defeats_the_analysis_gets_metropolis():
     with pm.Model():
         rates = pm.Gamma("rate", 2, 1) * Strange()(pm.Data("t", X))
         pm.Poisson("y", pt.concatenate([rates, [1.0]])[GROUP], observed=COUNTS)
-        (step,) = cb.derive()
-    assert isinstance(step, cb.Metropolis)
-    assert "could not be analysed (KeyError)" in step.reason
+        with pytest.raises(KeyError):
+            cb.derive()

@@ -8,6 +8,7 @@ import pytest
 from cookbook.gibbs.compiler import Kernel, Update
 from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.families import noise
+from cookbook.gibbs.graphs.stability import stabilised
 
 a, v, m = pt.scalar("a"), pt.vector("v"), pt.matrix("m")
 k, z = pt.lscalar("k"), pt.lvector("z")
@@ -123,5 +124,7 @@ def test_densities_stay_finite_at_the_edge():
     p, rate = pt.sigmoid(a), pt.exp(-a)
     graphs = [pt.log(1 - p), pt.log1p(-p), pt.log(3 * rate), pt.log(1 + pt.exp(a)), pt.log(p)]
     traces = np.empty((len(graphs), 1))
-    Kernel([a], [], graphs).bind({a: np.array(2000.0)}, np.random.default_rng(), traces)(0, 1, 1)
+    Kernel([a], [], [*map(stabilised, graphs)]).bind(
+        {a: np.array(2000.0)}, np.random.default_rng(), traces
+    )(0, 1, 1)
     np.testing.assert_allclose(traces[:, 0], [-2000, -2000, np.log(3) - 2000, 2000, 0])

@@ -32,7 +32,7 @@ def assert_closed_form_is_the_identity(step):
     gap = interpret(
         joint.values, collapsed_density(joint, *arguments) - by_identity(joint, *arguments)
     )
-    assert np.ptp([gap(*point.values()) for point in joint.trial_points]) < 1e-7
+    assert np.ptp([gap(*point.values()) for point in joint.starts.trial_points]) < 1e-7
 
 
 @pytest.mark.parametrize("priors", ["lecture", "weak"])

@@ -5,17 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytensor.tensor as pt
-from pymc.logprob.utils import ParameterValueError
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.graphs.evaluation import interpret, simulate, substituted, with_data_evaluated
+from cookbook.gibbs.graphs.density import Point
+from cookbook.gibbs.graphs.evaluation import (
+    UNDEFINED,
+    interpret,
+    simulate,
+    substituted,
+    with_data_evaluated,
+)
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.starts import Point
+from cookbook.gibbs.graphs.stability import stabilised
 
-# How PyMC and NumPy refuse a value outside a distribution's domain.
-UNDEFINED = (ParameterValueError, ValueError, IndexError)
-
-ROUNDING = 1e-13
+ROUNDING, SINGLE_ROUNDING = 1e-13, 2e-7  # the relative error allowed in 64 bits, and in 32
 
 
 class Reading(NamedTuple):
@@ -43,7 +46,11 @@ class Comparison:
         self.value = joint.model.rvs_to_values[rv]
         terms = {rv: joint.natural_terms[rv]} | joint.involving([rv], joint.natural_terms)
         inputs = [*joint.values, x]
-        graphs = with_data_evaluated([claimed, conditional, *terms.values()], inputs)
+        graphs = with_data_evaluated(
+            [stabilised(claimed), stabilised(conditional), *terms.values()], inputs
+        )
+        single = any(value.dtype == "float32" for value in joint.values)
+        self.rounding = SINGLE_ROUNDING if single else ROUNDING
         self._claimed = interpret(inputs, graphs[0])
         self._draw = simulate(joint.values, graphs[1:2])
         self._terms = interpret(joint.values, graphs[2:])
@@ -74,7 +81,9 @@ class Comparison:
 
     def differ(self, point: Point, a: Reading, b: Reading, slack: float = 0) -> bool:
         """Whether the gap changes between two readings by more than rounding can explain."""
-        excess = abs(a.gap - b.gap) - slack - 1e-9 - 10 * ROUNDING * (a.magnitude + b.magnitude)
+        excess = (
+            abs(a.gap - b.gap) - slack - 1e-9 - 10 * self.rounding * (a.magnitude + b.magnitude)
+        )
         return excess > 0 and excess > 30 * (self._noise(point, a, b) + self._noise(point, b, a))
 
     def _noise(self, point: Point, reading: Reading, other: Reading) -> float:
@@ -82,7 +91,9 @@ class Comparison:
         rng = np.random.default_rng(0)
 
         def nudged(x: np.ndarray) -> np.ndarray:
-            return np.asarray(x * rng.normal(1, ROUNDING, x.shape)) if x.dtype.kind == "f" else x
+            return (
+                np.asarray(x * rng.normal(1, self.rounding, x.shape)) if x.dtype.kind == "f" else x
+            )
 
         moves = []
         here, there = (self._forward(*point.values(), r.x) for r in (reading, other))

@@ -5,20 +5,28 @@ With the rest fixed, the joint log density less the conditional's is constant in
 must also be finite at the same values.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.pytensorf import rvs_in_graph
+from pytensor import scalar as ps
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
 
-from cookbook.gibbs.checking.comparison import UNDEFINED, Comparison, Reading
+from cookbook.gibbs.checking.comparison import Comparison, Reading
 from cookbook.gibbs.checking.diagnosis import describe, diagnose
 from cookbook.gibbs.checking.probes import probes
-from cookbook.gibbs.graphs.evaluation import simulate
+from cookbook.gibbs.graphs.density import Point
+from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.starts import Point
+from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by
+from cookbook.gibbs.graphs.tracing import is_a, parents
 
 DRAWS = 3
 
@@ -34,21 +42,67 @@ def check_form(joint: Joint, rv: Variable, distribution: Variable) -> None:
             f"The bounds of {moved[0].name} depend on {rv.name}, so a draw of {rv.name} would "
             f"move it too. Give {moved[0].name} default_transform=None, or use Metropolis."
         )
-    point = joint.example
-    try:
-        outputs = [joint.conditional(rv, distribution), joint.of_values(rv)]
-        with np.errstate(all="ignore"):
-            drawn, own = simulate(joint.values, outputs)(np.random.default_rng(0), *point.values())
-    except (*UNDEFINED, TypeError, AssertionError, NotImplementedError) as error:
-        raise ConditionalError(
-            f"The conditional given for {rv.name} cannot be drawn from: "
-            f"{str(error).splitlines()[0]}. Check its shape and its parameters."
-        ) from error
+    with _drawing(rv):
+        conditional = joint.conditional(rv, distribution)
+        draw = simulate(joint.values, [stabilised(conditional), joint.of_values(rv)])
+
+    def draw_at(point: Point) -> list[np.ndarray]:
+        with _drawing(rv), np.errstate(all="ignore"):
+            return draw(np.random.default_rng(0), *point.values())
+
+    drawn, own = despite_underflow(joint, conditional, draw_at, joint.example)
     if drawn.shape != own.shape or (drawn.dtype.kind == "f") != (own.dtype.kind == "f"):
         raise ConditionalError(
             f"The conditional given for {rv.name} draws {drawn.dtype} of shape {drawn.shape}, "
             f"but {rv.name} is {own.dtype} of shape {own.shape}."
         )
+
+
+@contextmanager
+def _drawing(rv: Variable) -> Iterator[None]:
+    try:
+        yield
+    except (*UNDEFINED, TypeError, AssertionError, NotImplementedError) as error:
+        raise ConditionalError(
+            f"The conditional given for {rv.name} cannot be drawn from: "
+            f"{str(error).splitlines()[0]}. Check its shape and its parameters."
+        ) from error
+
+
+def despite_underflow[T](
+    joint: Joint, conditional: Variable, test: Callable[[Point], T], point: Point
+) -> T:
+    """`test(point)`, or the test at a likely point if underflow could be why it fails at this one.
+
+    A right conditional such as d1 / (d0 + d1) is 0 / 0 where both densities are far from the data.
+    """
+    try:
+        return test(point)
+    except ConditionalError as error:
+        if not _underflows(joint, conditional, point):
+            raise
+        if point is joint.starts.likely:
+            raise ConditionalError(
+                f"{error}\nPart of it underflows or overflows there. If that is the cause, give "
+                "`initvals` near the posterior, or work with logarithms."
+            ) from None
+    return despite_underflow(joint, conditional, test, joint.starts.likely)
+
+
+def _underflows(joint: Joint, conditional: Variable, point: Point) -> bool:
+    """Whether a product, power or exponential of ordinary numbers leaves the range of a double."""
+
+    def ordinary(x: Variable) -> Variable:
+        return (abs(x) >= np.finfo(float).tiny) & (abs(x) < np.inf)
+
+    lost = [
+        reduce(pt.and_, map(ordinary, x.owner.inputs), ~ordinary(x)).any()
+        for x in ancestors([stabilised(conditional)])
+        if is_a(x, (ps.Exp, ps.Erfc, ps.Pow, ps.Mul, ps.TrueDiv)) and not parents([x])
+    ]
+    with suppress(*UNDEFINED):
+        return any(interpret(joint.values, lost)(*point.values()))
+    return False
 
 
 def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> None:
@@ -65,20 +119,22 @@ def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> Non
         )
     comparison = Comparison(joint, rv, conditional, x, claimed)
     rng = np.random.default_rng(0)
-    points = joint.trial_points
+    points = joint.starts.trial_points
     elsewhere = [comparison.own_value(point) for point in points]
-    compared = 0
+
+    def compare_at(point: Point) -> int:
+        try:
+            draws = [comparison.draw(point, rng) for _ in range(DRAWS)]
+        except UNDEFINED as error:
+            raise ConditionalError(
+                f"The conditional given for {rv.name} has an invalid parameter"
+                f"{describe(comparison, point)}: {str(error).splitlines()[0]}."
+            ) from error
+        others = [*elsewhere, *probes(comparison, point, draws, rng)]
+        return compare(comparison, point, draws, others)
+
     with np.errstate(all="ignore"):
-        for point in points:
-            try:
-                draws = [comparison.draw(point, rng) for _ in range(DRAWS)]
-            except UNDEFINED as error:
-                raise ConditionalError(
-                    f"The conditional given for {rv.name} has an invalid parameter"
-                    f"{describe(comparison, point)}: {str(error).splitlines()[0]}."
-                ) from error
-            others = [*elsewhere, *probes(comparison, point, draws, rng)]
-            compared += compare(comparison, point, draws, others)
+        compared = sum(despite_underflow(joint, conditional, compare_at, x) for x in points)
     if not compared:
         raise ConditionalError(
             f"The conditional given for {rv.name} cannot be checked: at no two values that "

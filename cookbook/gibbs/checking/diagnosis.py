@@ -7,8 +7,8 @@ import numpy as np
 
 from cookbook.gibbs.checking.comparison import Comparison, Reading
 from cookbook.gibbs.graphs import families
+from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.evaluation import mentions
-from cookbook.gibbs.graphs.starts import Point
 
 SPREAD = np.linspace(-1, 1, 7)
 

@@ -7,8 +7,8 @@ from pytensor.graph.basic import Variable
 from scipy.special import expit
 
 from cookbook.gibbs.checking.comparison import Comparison
+from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.ratios import log_ratios, within_support
-from cookbook.gibbs.graphs.starts import Point
 from cookbook.gibbs.graphs.structure import independent_elements
 
 FAR = 1000  # sds of the conditional, roughly

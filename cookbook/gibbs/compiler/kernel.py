@@ -1,45 +1,39 @@
-"""A sweep as one cached Numba function that updates the state in place."""
+"""A sweep as cached Numba code that updates the state in place."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from hashlib import sha256
-from inspect import getsource
-from itertools import islice
+from itertools import count
 from threading import Lock
-from typing import Any
 
-import numba
 import numpy as np
+import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
-from pytensor.graph.traversal import ancestors
-from pytensor.link.numba.cache import compile_numba_function_src
+from pytensor.graph.traversal import toposort
 
 from cookbook.gibbs.compiler import runtime
-from cookbook.gibbs.compiler.loops import Loops, rank
-from cookbook.gibbs.compiler.rewriting import simplified
-from cookbook.gibbs.compiler.source import Source, converted, element
-from cookbook.gibbs.compiler.updates import Update, joined
-from cookbook.gibbs.graphs.algebra import number
-from cookbook.gibbs.graphs.evaluation import fixed_parts, interpret, substituted
+from cookbook.gibbs.compiler.caching import address_of, compiled, jitted
+from cookbook.gibbs.compiler.loops import rank
+from cookbook.gibbs.compiler.parts import Part
+from cookbook.gibbs.compiler.rewriting import Rewriter
+from cookbook.gibbs.compiler.splitting import cut_up
+from cookbook.gibbs.compiler.updates import Update, joined, normalised
+from cookbook.gibbs.graphs.evaluation import changes_with, interpret, substituted
+from cookbook.gibbs.graphs.precision import widened
 
 State = dict[Variable, np.ndarray]
+# run(done, thin, sweeps) makes `sweeps` more sweeps, and returns a count of their operations.
+# Sweep i is recorded in row (done + i) // thin of the traces, or in row 0 if `thin` is 0.
+Run = Callable[[int, int, int], int]
 
-# These shape the code. Every other number is an argument, so new data or priors compile nothing.
-LITERALS = {0, 1, 2, 0.5, math.inf}
-
-TEMPLATE = """\
-def kernel(handle, numbers, {arguments}, first, stride, sweeps):
-    rng = generator(handle[0], handle[1], handle[2], handle[3], handle[4])
-    bits = rng.bit_generator
-{body}
-"""
+LONGEST = 1500  # operations in one function. Beyond that, compile time grows faster than length.
 
 
 class Kernel:
     """Applies `updates` in order, sweep after sweep, and writes `recorded` to traces.
 
-    What depends on the data alone is left out of the code, and worked out by `bind`.
+    A sweep is one function, unless it is very long. Then each update is a part with a function of
+    its own, and parts that are alike share one. What depends on the data alone is left out of the
+    code, and worked out by `bind`.
     """
 
     def __init__(
@@ -48,95 +42,101 @@ class Kernel:
         updates: Sequence[Update],
         recorded: Sequence[Variable] = (),
     ):
-        state, updates = list(state), joined(updates)
-        outputs = [new for update in updates for new in update.changes.values()]
-        outputs = simplified(outputs + substituted(recorded, updates[-1].changes), state)
-        self.written = list(dict.fromkeys(old for update in updates for old in update.changes))
-        counts = [update.times for update in updates if update.times is not None]
-        used = set(ancestors([*outputs, *self.written, *counts]))
-        self.variables = [x for x in state if x in used]
+        given = set(state)
+        updates = [each for update in updates for each in normalised(update)]
+        written = dict.fromkeys(old for update in updates for old in update.changes)
+        self.written = [x for x in written if x in given]
+        self._state = given | set(written)
+        self._rewriter = Rewriter(self._state)
+        self._traces = [pt.tensor(dtype=x.dtype, shape=[None] * (1 + x.ndim)) for x in recorded]
+        # The kernel's own variables, each with its lengths.
+        self._scratch: dict[Variable, Sequence[Variable]] = dict.fromkeys(
+            written.keys() - given, ()
+        )
+        self._parts: list[Part] = []
+        self._repeats: dict[int, tuple[int, Variable]] = {}  # by first part: the last, and the flag
 
-        fixed = fixed_parts(outputs, self.variables)
-        numbers = [x for x in fixed if not rank(x) and not literal(x)]
-        arrays = [x for x in fixed if rank(x)]
-        self._data, self._numbers = interpret(self.variables, numbers + arrays), len(numbers)
+        if self._length([x for u in updates for x in u.changes.values()] + [*recorded]) <= LONGEST:
+            self._add_whole(joined(updates), recorded)
+        else:
+            for update in updates:
+                self._add_apart(update)
+            for trace, x in zip(self._traces, recorded, strict=True):
+                self._add_apart(Update({}), {trace: x})
+
+        arguments = dict.fromkeys(x for part in self._parts for x in part.arguments)
+        self.variables = [x for x in arguments if x in given]
+        self.text = "\n".join(dict.fromkeys(part.text for part in self._parts))
+        self._fixed = list(dict.fromkeys(x for part in self._parts for x in part.fixed))
+        lengths = [pt.as_tensor(shape, dtype="int64", ndim=1) for shape in self._scratch.values()]
+        self._inputs = list(given)
+        self._data = interpret(self._inputs, self._fixed + lengths)
         self._lock = Lock()
 
-        source = Source()
-        arguments = {x: source.name("a") for x in self.variables + arrays}
-        traces = [source.name("trace") for _ in recorded]
-        cells = {x: element(a, ["0"] * x.ndim) for x, a in arguments.items() if not rank(x)}
-        loads = cells | {x: converted(f"numbers[{k}]", x.dtype) for k, x in enumerate(numbers)}
-        names = arguments | {x: source.once(value) for x, value in loads.items()}
-        names |= {x: text for x in fixed if (text := literal(x))}
-        source.unchanging |= {*arguments.values(), *(names[x] for x in numbers)}
-        write_sweeps(source, names, updates, outputs, traces)
-        for x in self.written:
-            if x in cells:
-                source.write(f"{cells[x]} = {names[x]}")
-        signature = ", ".join([*arguments.values(), *traces])
-        self.text = TEMPLATE.format(arguments=signature, body=source.text())
-        self._function = jitted(self.text, source)
+    def _length(self, outputs: Sequence[Variable]) -> int:
+        moving: set[Variable] = set()
+        for node in toposort(outputs):
+            if changes_with(node, moving, self._state):
+                moving.update(node.outputs)
+        return len(moving)
+
+    def _simplified(self, expressions: dict[Variable, Variable]) -> dict[Variable, Variable]:
+        values = self._rewriter.all(widened(list(expressions.values())))
+        return dict(zip(expressions, values, strict=True))
+
+    def _add_whole(self, updates: Sequence[Update], recorded: Sequence[Variable]) -> None:
+        rows = dict(zip(self._traces, substituted(recorded, updates[-1].changes), strict=True))
+        *earlier, last = updates
+        updates = [Update(self._simplified(u.changes), until=u.until) for u in earlier]
+        both = self._simplified(last.changes | rows)  # together, so that they share their draws
+        updates.append(Update({x: both[x] for x in last.changes}))
+        self._parts.append(Part(self._state, updates, {x: both[x] for x in rows}, True))
+
+    def _add_apart(self, update: Update, rows: dict[Variable, Variable] | None = None) -> None:
+        first, new = len(self._parts), self._simplified(rows or update.changes)
+        if self._length(list(new.values())) > LONGEST:
+            pieces, values = cut_up(list(new.values()), self._state)
+            new = dict(zip(new, values, strict=True))
+            for holder, value, shape in pieces:
+                self._state.add(holder)
+                self._scratch[holder] = shape
+                self._parts.append(Part(self._state, [Update({holder: value})], {}, False))
+        changes, rows = ({}, new) if rows else (new, {})
+        self._parts.append(Part(self._state, [Update(changes)], rows, False))
+        if update.until is not None:
+            self._repeats[first] = len(self._parts) - 1, update.until
 
     def bind(
         self, state: State, rng: np.random.Generator, traces: Sequence[np.ndarray] = ()
-    ) -> Callable[[int, int, int], None]:
-        """`run(first, stride, sweeps)`, which records sweep i in row `first + stride * i`."""
-        own = [state[x] for x in self.variables]
+    ) -> Run:
+        """The function that sweeps this state. Its arrays must not be replaced afterwards."""
         with self._lock, np.errstate(all="ignore"):
-            data = self._data(*own)
-        numbers = np.array([np.asarray(x).item() for x in data[: self._numbers]], float)
-        arrays = [np.require(x, requirements=["C", "W"]) for x in data[self._numbers :]]
-        run = partial(self._function, runtime.addresses(rng), numbers, *own, *arrays, *traces)
-        vars(run)["rng"] = rng  # its addresses are good only while it lives
+            data = self._data(*(state[x] for x in self._inputs))
+        fixed = {x: np.asarray(v, x.dtype, "C") for x, v in zip(self._fixed, data, strict=False)}
+        arrays, shapes = state | fixed, data[len(fixed) :]
+        arrays |= {x: np.zeros(n, x.dtype) for x, n in zip(self._scratch, shapes, strict=True)}
+        arrays |= dict(zip(self._traces, traces, strict=True))
+        handle = runtime.handle(rng)
+        tables = [table(handle, part.arguments, arrays) for part in self._parts]
+        functions = [jitted(part.text, part.source) for part in self._parts]
+        if len(functions) == 1:
+            run = partial(functions[0], tables[0])
+        else:
+            rows = zip(map(address_of, functions), tables, count(1), strict=False)
+            plan = np.array([[f, own.ctypes.data, len(own), then, 0, 0] for f, own, then in rows])
+            for first, (last, flag) in self._repeats.items():
+                plan[last, 3], plan[first, 4:] = first, (arrays[flag].ctypes.data, last + 1)
+            run = partial(compiled(runtime.run_parts, runtime.PLAN), plan)
+        vars(run)["alive"] = rng, arrays, tables, functions  # addresses are good while these live
         return run
 
 
-def literal(x: Variable) -> str | None:
-    value = number(x)
-    if value is None or abs(value) not in LITERALS:
-        return None
-    return f"({np.array(value).astype(x.dtype).item()})".replace("inf", "math.inf")
-
-
-def write_sweeps(
-    source: Source,
-    names: dict[Variable, str],
-    updates: Sequence[Update],
-    outputs: Sequence[Variable],
-    traces: Sequence[str],
-) -> None:
-    """`outputs` are the updates' new values, in order, and then one value for each trace."""
-    values = iter(outputs)
-    with source.loop(["sweeps"]) as (sweep,):
-        row = source.let(f"first + stride * {sweep}")
-        for update in updates:
-            changes = dict(zip(update.changes, islice(values, len(update.changes)), strict=True))
-            rows = dict(zip(traces, values, strict=True)) if update is updates[-1] else {}
-            with source.loop([] if update.times is None else [names[update.times]]):
-                loops = Loops(source, [*changes.values(), *rows.values()], names)
-                for trace, x in rows.items():
-                    with source.loop(loops.shapes[x]) as index:
-                        source.write(f"{element(trace, [row, *index])} = {loops.at(x, index)}")
-                write_changes(source, loops, changes)
-
-
-def write_changes(source: Source, loops: Loops, changes: dict[Variable, Variable]) -> None:
-    # Set aside first: one number's new value may be another's old one.
-    aside = {
-        old: source.let(loops.at(new, ["0"] * new.ndim))
-        for old, new in changes.items()
-        if not rank(old)
-    }
-    for old, new in changes.items():
-        with source.loop(loops.shapes[old]) as index:
-            source.write(f"{loops.at(old, index)} = {aside.get(old) or loops.at(new, index)}")
-
-
-def jitted(text: str, source: Source) -> Callable[..., Any]:
-    keys = [function.cache_key for function in source.functions.values()]
-    key = sha256(f"{text}{keys}{getsource(runtime)}".encode()).hexdigest()
-    namespace = vars(runtime) | {name: f.jitted for name, f in source.functions.items()}
-    function = compile_numba_function_src(text, "kernel", namespace, cache_key=key)
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit(function, cache=all(keys), **options)
+def table(handle: list[int], arguments: Sequence[Variable], arrays: State) -> np.ndarray:
+    """The generator's handle, then each argument's address and, for an array, its lengths."""
+    entries = list(handle)
+    for x in arguments:
+        array = arrays[x]
+        if not (array.dtype == x.dtype and array.ndim == x.ndim and array.flags.c_contiguous):
+            raise TypeError(f"The array of {x} is not a contiguous one of type {x.type}.")
+        entries += [array.ctypes.data, *(array.shape if rank(x) else ())]
+    return np.array(entries, np.int64)

@@ -9,17 +9,18 @@ from pytensor.scalar import BinaryBitOp, LogicalComparison, UnaryBitOp
 from pytensor.tensor.basic import Alloc, MakeVector
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.shape import SpecifyShape
 from pytensor.tensor.type_other import NoneTypeT
 
 from cookbook.gibbs.compiler import foreign
 from cookbook.gibbs.compiler.operations import (
     ALIASES,
     DRAWS,
-    EMPTY,
     GATHERS,
     POINTWISE,
     SCALAR,
     SCATTERS,
+    empty,
     indexed_axes,
     is_plain,
     kind,
@@ -70,6 +71,7 @@ class Loops:
         self.names = dict(given)
         self.shapes = {x: self.stored_shape(x) for x in given}
         self.elements: dict[tuple[Variable, tuple[str, ...]], str] = {}
+        self.picked: dict[Apply, list[str]] = {}  # the shape of each indexing's indices together
         nodes = list(toposort(outputs, blockers=given))
         stored = needing_storage(nodes, outputs)
         for node in nodes:
@@ -86,45 +88,72 @@ class Loops:
         name = self.names[x]
         return ["1" if flat else f"{name}.shape[{k}]" for k, flat in enumerate(flat_axes(x))]
 
-    def broadcast(self, variables: Sequence[Variable]) -> list[str]:
-        shapes = [self.shapes[x][::-1] for x in variables]
-        return [
-            next((shape[k] for shape in shapes if shape[k : k + 1] not in ([], ["1"])), "1")
-            for k in reversed(range(max(map(len, shapes))))
-        ]
+    def broadcast(self, shapes: Sequence[Index], stretch: bool = False) -> list[str]:
+        """The common shape. An axis that only turns out to have length 1 is an error in PyTensor's
+        arithmetic, but in its indices and draws it will `stretch`.
+        """
+        common = ["1"] * max(map(len, shapes))
+        for shape in shapes:
+            for axis, length in enumerate(shape, len(common) - len(shape)):
+                if "1" in (length, common[axis]):
+                    common[axis] = common[axis] if length == "1" else length
+                elif stretch:
+                    common[axis] = self.source.stretched(common[axis], length)
+                else:
+                    self.source.agreed([common[axis]], [length])
+        return common
+
+    def fitting(self, x: Variable, shape: Index, index: Index) -> str:
+        """The element of `x` at `index` of `shape`, to which it may have been stretched."""
+        own = zip(self.shapes[x][::-1], shape[::-1], index[::-1], strict=False)
+        index = [i if n in ("1", whole) else f"min({i}, {n} - 1)" for n, whole, i in own]
+        return self.at(x, index[::-1])
+
+    def holding(self, shape: Index, parts: Sequence[Variable], stretch: bool) -> list[str]:
+        """`shape`, once it is sure that `parts` broadcast to it."""
+        common = self.broadcast([shape, *(self.shapes[x] for x in parts)], stretch)
+        return list(self.source.agreed(shape, common[len(common) - len(shape) :]))
 
     def shape(self, node: Apply) -> list[str]:
         op, inputs = node.op, node.inputs
         if isinstance(op, Elemwise):
-            return self.broadcast(inputs)
+            return self.broadcast([self.shapes[x] for x in inputs])
         if isinstance(op, RandomVariable):
-            size = op.size_param(node)
+            size, parameters = op.size_param(node), op.dist_params(node)
             if isinstance(size.type, NoneTypeT):
-                return self.broadcast(op.dist_params(node))
-            return [self.at(size, [str(k)]) for k in range(node.outputs[-1].ndim)]
+                return self.broadcast([self.shapes[x] for x in parameters], stretch=True)
+            shape = [self.at(size, [str(k)]) for k in range(node.outputs[-1].ndim)]
+            return self.holding(shape, parameters, stretch=True)
         if isinstance(op, MakeVector):
             return [str(len(inputs))]
         if isinstance(op, Alloc):
-            return [self.at(length, []) for length in inputs[1:]]
+            return self.holding([self.at(n, []) for n in inputs[1:]], inputs[:1], stretch=False)
         if isinstance(op, GATHERS):
             return self.gathered_shape(node, inputs[1:])
         shape = self.shapes[inputs[0]]
         if isinstance(op, DimShuffle):
+            self.source.agreed([shape[axis] for axis in op.drop], ["1"] * len(op.drop))
             return ["1" if axis == "x" else shape[axis] for axis in op.new_order]
+        if isinstance(op, SpecifyShape):
+            stated = zip(shape, inputs[1:], strict=True)
+            self.source.agreed(
+                shape, [self.at(n, []) if hasattr(n, "dtype") else own for own, n in stated]
+            )
         if isinstance(op, CAReduce):
             return [n for k, n in enumerate(shape) if op.axis is not None and k not in op.axis]
         return shape
 
     def gathered_shape(self, node: Apply, indices: Sequence[Variable]) -> list[str]:
         shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
-        return [*shape[: axes.start], *self.broadcast(indices), *shape[axes.stop :]]
+        self.picked[node] = self.broadcast([self.shapes[x] for x in indices], stretch=True)
+        return [*shape[: axes.start], *self.picked[node], *shape[axes.stop :]]
 
     def gathered_index(self, node: Apply, indices: Sequence[Variable], index: Index) -> list[str]:
         """Where in the indexed array the element at `index` of the selection lies."""
         shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
-        end = axes.start + len(self.broadcast(indices))
+        end = axes.start + len(self.picked[node])
         picked = [
-            f"within({self.at(x, index[axes.start : end])}, {shape[axis]})"
+            f"within({self.fitting(x, self.picked[node], index[axes.start : end])}, {shape[axis]})"
             for x, axis in zip(indices, axes, strict=True)
         ]
         return [*index[: axes.start], *picked, *index[end:]]
@@ -151,11 +180,16 @@ class Loops:
         if isinstance(op, GATHERS):
             return self.source.let(self.at(inputs[0], self.gathered_index(node, inputs[1:], index)))
         if isinstance(op, RandomVariable):
-            parameters = [self.at(x, index) for x in op.dist_params(node)]
+            parameters = [
+                self.fitting(x, self.shapes[node.outputs[-1]], index) for x in op.dist_params(node)
+            ]
             return self.source.let(DRAWS[kind(op)].format(*parameters))
-        value = SCALAR[kind(op.scalar_op)](*(self.at(x, index) for x in inputs))
+        operands = [self.at(x, index) for x in inputs]
+        if kind(op.scalar_op) == "Pow":  # Numba has rules of its own for an integer exponent
+            operands = [converted(x, dtype) for x in operands]
+        value = SCALAR[kind(op.scalar_op)](*operands)
         # Numba's result has the right type already if an operand has, or if it is a comparison.
-        alike = any(x.dtype == dtype != "bool" for x in inputs) and kind(op.scalar_op) != "Pow"
+        alike = any(x.dtype == dtype != "bool" for x in inputs)
         alike |= isinstance(op.scalar_op, LogicalComparison | BinaryBitOp | UnaryBitOp)
         return self.source.let(value if alike else converted(value, dtype))
 
@@ -181,7 +215,8 @@ class Loops:
         elif isinstance(op, SCATTERS):
             base, added, *indices = node.inputs
             fill(lambda index: self.at(base, index))
-            with source.loop(self.gathered_shape(node, indices)) as index:
+            part = self.holding(self.gathered_shape(node, indices), [added], stretch=False)
+            with source.loop(part) as index:
                 target = slot(self.gathered_index(node, indices, index))
                 sign = "=" if op.set_instead_of_inc else "+="
                 source.write(f"{target} {sign} {self.at(added, index)}")
@@ -194,19 +229,21 @@ class Loops:
     def reduced(self, node: Apply, index: Index) -> str:
         (x,), how, dtype = node.inputs, kind(node.op.scalar_op), node.outputs[0].dtype
         axes = range(x.ndim) if node.op.axis is None else sorted(node.op.axis)
-        total = self.source.let(EMPTY[how] if how in ("AND", "OR") else f"float({EMPTY[how]})")
+        total = self.source.let(empty(how, dtype))
         with self.source.loop([self.shapes[x][axis] for axis in axes]) as inner:
             kept, running = iter(index), iter(inner)
             term = self.at(x, [next(running if k in axes else kept) for k in range(x.ndim)])
             self.source.write(f"{total} = {SCALAR[how](total, term)}")
-        return total if dtype == "float64" else self.source.let(converted(total, dtype))
+        return total if dtype in ("float64", "int64") else self.source.let(converted(total, dtype))
 
     def call(self, node: Apply) -> None:
         """Leave the operation to PyTensor's back end."""
-        function = foreign.compiled(node)
+        function, inputs = foreign.compiled(node)
         self.source.functions[name := self.source.name("f")] = function
-        arguments = [foreign.argument(x, self.names.get(x), rank(x)) for x in function.inputs]
+        arguments = [foreign.argument(x, self.names.get(x), rank(x)) for x in inputs]
         results = self.source.let(f"{name}({', '.join(arguments)})")
+        sizes = [" * ".join(["10", *self.shapes[x]]) for x in inputs if rank(x)]
+        self.source.write(f"work += {' + '.join([str(function.overhead), *sizes])}")
         for k, out in enumerate(node.outputs):
             if hasattr(out.type, "dtype"):
                 value = f"{results}[{k}]"

@@ -11,9 +11,11 @@ from pytensor.compile.ops import ViewOp
 from pytensor.compile.rewriting import inline_ofg_node
 from pytensor.graph.basic import Apply, Variable
 from pytensor.tensor.basic import Join, MakeVector
+from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.math import All, Sum
+from pytensor.tensor.rewriting.math import local_pow_specialize
 from pytensor.tensor.shape import Shape, Shape_i
-from pytensor.tensor.subtensor import unflatten_index_variables
+from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.compiler.operations import SCATTERS, is_plain
 from cookbook.gibbs.graphs.evaluation import fixed_parts
@@ -33,6 +35,8 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
         return reduce(pt.and_, (test.astype(bool) for test in x.owner.inputs))
     if isinstance(op, Shape | Shape_i) and x.ndim:
         return shape_of(x)[op.i] if isinstance(op, Shape_i) else pt.stack(shape_of(x))
+    if isinstance(op, Elemwise) and (cheaper := cheapened(out)) is not None:
+        return cheaper
     if is_a(out, ps.Second):
         return pt.alloc(rest[0], *shape_of(out))
     if is_matrix_product(node):
@@ -52,6 +56,20 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
         key = tuple(unflatten_index_variables(rest[1:], op.idx_list))
         part = x[tuple(grid[key] for grid in grids(x))]
         return part.set(rest[0]) if op.set_instead_of_inc else part.inc(rest[0])
+    return None
+
+
+def cheapened(out: Variable) -> Variable | None:
+    """The same value by a form that costs less, or that shares its cost with others."""
+    op, (x, *rest) = out.owner.op, out.owner.inputs
+    if not rest and is_a(x, AdvancedSubtensor):  # once for each group, and not for each row
+        return x.owner.op(op(x.owner.inputs[0]), *x.owner.inputs[1:])
+    if is_a(out, ps.Softplus):  # log p and log(1 - p) then share their costly part
+        return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))
+    if is_a(out, ps.Abs) and is_a(x, ps.Neg):
+        return abs(x.owner.inputs[0])
+    if is_a(out, ps.Pow):
+        return (local_pow_specialize.transform(None, out.owner) or [None])[0]
     return None
 
 

@@ -32,15 +32,15 @@ SCALAR: dict[str, Callable[..., str]] = {
     for name, template in {
         "Identity": "{}", "Cast": "{}", "Second": "{1}", "Neg": "-{}", "Invert": "~{}",
         "Abs": "abs({})", "Sign": "np.sign({})", "Reciprocal": "1.0 / {}", "Sqr": "{0} * {0}",
-        "Sqrt": "math.sqrt({})", "Pow": "np.float64({}) ** {}",
+        "Sqrt": "math.sqrt({})", "Pow": "{} ** {}",
         "Exp": "math.exp({})", "Expm1": "math.expm1({})",
         "Log": "math.log({})", "Log1p": "log1p(np.float64({}))", "GammaLn": "math.lgamma({})",
-        "Sigmoid": "1.0 / (1.0 + math.exp(-{}))", "Softplus": "softplus(np.float64({}))",
+        "Sigmoid": "1.0 / (1.0 + math.exp(-{}))",
         "Erf": "math.erf({})", "Erfc": "math.erfc({})", "Tanh": "math.tanh({})",
         "Floor": "np.floor({})", "Ceil": "np.ceil({})", "RoundHalfToEven": "np.rint({})",
         "IsNan": "np.isnan({})", "IsInf": "np.isinf({})", "Switch": "switch({}, {}, {})",
         "Maximum": "np.maximum({}, {})", "Minimum": "np.minimum({}, {})",
-        "Clip": "np.minimum(np.maximum({}, {}), {})",
+        "Clip": "switch({0} < {1}, {1}, switch({0} > {2}, {2}, {0}))",
     }.items()
 }  # fmt: skip
 
@@ -51,7 +51,7 @@ EMPTY = {
 }  # fmt: skip
 
 DRAWS = {
-    "NormalRV": "{} + {} * standard_normal(bits)",
+    "NormalRV": "{} + normal(bits, np.float64({}))",
     "GammaRV": "standard_gamma(bits, np.float64({})) * {}",
     "ExponentialRV": "exponential(bits, np.float64({}))",
     "UniformRV": "{0} + ({1} - {0}) * standard_uniform(bits)",
@@ -62,6 +62,15 @@ GATHERS = (Subtensor, AdvancedSubtensor)
 SCATTERS = (IncSubtensor, AdvancedIncSubtensor)
 # One element of these can be had without the others, so they need no array of their own.
 POINTWISE = (Elemwise, DimShuffle, Alloc, *ALIASES, *GATHERS)
+
+
+def empty(reduction: str, dtype: str) -> str:
+    """Where a reduction starts. Integers stay integers, since a float holds only 53 bits."""
+    if reduction in ("AND", "OR"):
+        return EMPTY[reduction]
+    if dtype.startswith("float"):
+        return f"float({EMPTY[reduction]})"
+    return f"np.int64({EMPTY[reduction].replace('math.inf', str(2**63 - 1))})"
 
 
 def kind(op: object) -> str:

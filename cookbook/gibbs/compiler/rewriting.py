@@ -8,12 +8,7 @@ from pytensor.graph.basic import Apply, Constant, Variable
 from pytensor.graph.traversal import toposort
 
 from cookbook.gibbs.compiler.lowering import lowered
-from cookbook.gibbs.compiler.stability import stable
 from cookbook.gibbs.graphs.evaluation import changes_with
-
-
-def simplified(expressions: Sequence[Variable], state: Iterable[Variable]) -> list[Variable]:
-    return Rewriter(state).all(expressions)
 
 
 class Rewriter:
@@ -44,7 +39,6 @@ class Rewriter:
             if changes_with(node, self.moving):
                 self.moving.update(node.outputs)
                 new = lowered(node, self.moving)
-                new = stable(node) if new is None else new
                 if new is not None:
                     new = [new] if isinstance(new, Variable) else new
                     self.results[key] = self.all([*map(like, node.outputs, new)])

@@ -1,28 +1,110 @@
 """What generated code calls."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
+import numba
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 from numba.np.random import distributions
+from pytensor import config
 
-helper = njit(cache=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+HANDLE = 5  # the entries of a table that stand for the generator
+PART = types.int64(types.int64[::1], types.int64, types.int64, types.int64)
+PLAN = types.int64(types.int64[:, ::1], types.int64, types.int64, types.int64)
+
+entry = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def addresses(rng: np.random.Generator) -> np.ndarray:
-    """A handle on `rng`, good while it lives. Numba takes 100 times longer to accept `rng`."""
+def cached(dispatcher: Any) -> Any:
+    if config.numba__cache:
+        with suppress(RuntimeError):  # Numba found no folder that it may write to
+            dispatcher.enable_caching()
+    return dispatcher
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cached(numba.njit(function, **options))
+
+
+def handle(rng: np.random.Generator) -> list[int]:
+    """Addresses that stand for `rng` while it lives. Numba is slow to accept `rng` itself."""
     c = rng.bit_generator.ctypes
     functions = [c.next_uint64, c.next_uint32, c.next_double]
-    pointers = [np.frombuffer(function, np.uintp)[0] for function in functions]
-    return np.array([id(rng), c.state_address, *pointers], np.uintp)
+    return [id(rng), c.state_address, *(int(np.frombuffer(f, np.intp)[0]) for f in functions)]
+
+
+@cache
+def array_reader(dtype: str, ndim: int) -> Any:
+    """read(table, k): the array whose address is table[k], and whose lengths come after it."""
+    kind = types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        table = context.make_array(signature.args[0])(context, builder, args[0])
+        start = builder.gep(table.data, [args[1]])
+        address, *shape = (builder.load(cgutils.gep(builder, start, k)) for k in range(ndim + 1))
+        strides = [context.get_constant(types.intp, np.dtype(dtype).itemsize)]
+        for length in shape[::-1]:
+            strides.insert(0, builder.mul(strides[0], length))
+        array = context.make_array(kind)(context, builder)
+        data = builder.inttoptr(address, array.data.type)
+        populate_array(array, data, shape, strides[1:], strides[-1], meminfo=None)
+        return array._getvalue()
+
+    return intrinsic(lambda _, table, k: (kind(table, types.int64), build))
+
+
+table_at, flag_at = array_reader("int64", 1), array_reader("bool", 0)
+
+
+@intrinsic
+def call_part(_: Any, address: Any, table: Any, done: Any, thin: Any, sweeps: Any) -> Any:
+    """Call the compiled part at `address`, and pass on what it raises."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        convention = context.call_conv
+        kind = convention.get_function_type(PART.return_type, PART.args).as_pointer()
+        status, work = convention.call_function(
+            builder, builder.inttoptr(args[0], kind), PART.return_type, PART.args, args[1:]
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return work
+
+    return PART.return_type(types.int64, *PART.args), build
+
+
+@cached
+@entry
+def run_parts(plan: np.ndarray, done: int, thin: int, sweeps: int) -> int:
+    """Sweeps of several parts, each with a row of `plan`.
+
+    A row holds the part's address, its table's address and length, and the row that comes next.
+    If a repetition starts there, it also holds the address of its flag, and the row after its end.
+    """
+    work = 0
+    for sweep in range(done, done + sweeps):
+        k = 0
+        while k < len(plan):
+            row = plan[k]
+            if row[4] and flag_at(row, 4)[()]:
+                k = row[5]
+            else:
+                work += call_part(row[0], table_at(row, 1), sweep, thin, 1) + row[2]
+                k = row[3]
+    return work
 
 
 @intrinsic
 def generator(_: Any, *fields: Any) -> Any:
-    """The generator behind a tuple of `addresses`."""
+    """The generator behind the entries of a `handle`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         parent, state, *functions = cgutils.unpack_tuple(builder, args[0])
@@ -38,8 +120,8 @@ def generator(_: Any, *fields: Any) -> Any:
 
 
 @helper
-def standard_normal(bits: Any) -> float:
-    return distributions.random_standard_normal(bits)
+def normal(bits: Any, sd: float) -> float:
+    return distributions.random_standard_normal(bits) * sd if sd >= 0 else math.nan
 
 
 @helper
@@ -74,8 +156,16 @@ def log1p(x: float) -> float:
 
 
 @helper
-def softplus(x: float) -> float:
-    return max(x, 0.0) + log1p(math.exp(-abs(x)))
+def require_equal(length: int, other: int) -> None:
+    if length != other:
+        raise ValueError("two arrays that are used together have different lengths")
+
+
+@helper
+def stretched(length: int, other: int) -> int:
+    if length != 1 and other != 1:
+        require_equal(length, other)
+    return other if length == 1 else length
 
 
 @helper

@@ -11,7 +11,7 @@ from pytensor.tensor.random.basic import CategoricalRV
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.derivation.factors import Declined
-from cookbook.gibbs.graphs.ratios import check_by_entry, rewritten
+from cookbook.gibbs.graphs.entries import check_by_entry, rewritten
 from cookbook.gibbs.graphs.tracing import (
     folded,
     involves,

@@ -20,16 +20,6 @@ def full_conditional(model: pm.Model, var: Variable) -> tuple[Variable, str]:
     """The distribution of `var` given the rest, and the argument for it. Raises `Declined`."""
     if not isinstance(var.type, pt.TensorType):
         raise Declined("variables of pymc.dims are not analysed")
-    try:
-        return _prove(model, var)
-    except Declined:
-        raise
-    except Exception as error:
-        # A model may hold any operation at all, and Metropolis is right for every one.
-        raise Declined(f"its terms could not be analysed ({type(error).__name__})") from error
-
-
-def _prove(model: pm.Model, var: Variable) -> tuple[Variable, str]:
     _require_free_range(model, var)
     children = structure.children(model, var)
     own = factors_of(model, var)

@@ -8,6 +8,7 @@ from pytensor.tensor import TensorType
 
 from cookbook.gibbs.derivation.factors import Declined
 from cookbook.gibbs.derivation.proof import full_conditional
+from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.structure import children, independent_elements
 from cookbook.gibbs.graphs.tracing import lengths_of
 from cookbook.gibbs.moves.stretch import scaled_effects
@@ -17,6 +18,7 @@ from cookbook.gibbs.steps import Conjugate, Metropolis
 LARGEST_GROUP = 20
 
 
+@in_double
 def derive(model: pm.Model | None = None) -> list[Conjugate | Metropolis]:
     """Find a step for each free variable: conjugate where that is proved, else Metropolis.
 

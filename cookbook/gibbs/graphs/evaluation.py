@@ -1,23 +1,54 @@
 """Evaluating PyTensor graphs with NumPy, so that nothing waits for a compiler."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pytensor
+import pytensor.tensor as pt
+from pymc.logprob.utils import ParameterValueError
 from pytensor.compile.mode import Mode
-from pytensor.graph import graph_replace
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.traversal import ancestors, graph_inputs, toposort
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape, Shape_i
 
+# How PyMC and NumPy refuse a value outside a distribution's domain.
+UNDEFINED = (ParameterValueError, ValueError, IndexError)
+# NumPy's ufuncs take no more operands.
+MOST_OPERANDS = 31
+
 
 def interpret(inputs: Sequence[Variable], outputs: Any) -> Callable[..., Any]:
-    """A function from the values of `inputs` to those of `outputs`."""
-    mode = Mode(linker="py", optimizer=None)
+    """A function from the values of `inputs` to those of `outputs`, which may be a list."""
+    several = not isinstance(outputs, Variable)
+    graphs = in_pairs(outputs if several else [outputs], MOST_OPERANDS)
+    # A model may have hundreds of variables, and PyTensor's function would check them all.
+    needed = set(ancestors(graphs))
+    used = [k for k, x in enumerate(inputs) if x in needed]
     with pytensor.config.change_flags(cxx=""):  # or inner graphs would go to the C compiler
-        return pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore")
+        function = pytensor.function(
+            [inputs[k] for k in used],
+            graphs if several else graphs[0],
+            mode=Mode(linker="py", optimizer=None),
+            on_unused_input="ignore",
+            allow_input_downcast=True,
+        )
+    return lambda *values: function(*(values[k] for k in used))
+
+
+def in_pairs(outputs: Sequence[Variable], widest: int) -> list[Variable]:
+    """The same graph, with each sum or product of more than `widest` operands taken in pairs."""
+    new: dict[Variable, Variable] = {}
+    for node in toposort(outputs):
+        inputs = [new.get(x, x) for x in node.inputs]
+        if len(inputs) > widest and node.op in (pt.add, pt.mul):
+            first = inputs[0].astype(node.outputs[0].dtype)
+            new[node.outputs[0]] = reduce(node.op, inputs[1:], first)
+        elif inputs != node.inputs:
+            new.update(zip(node.outputs, node.clone_with_new_inputs(inputs).outputs, strict=True))
+    return [new.get(x, x) for x in outputs]
 
 
 def simulate(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Callable[..., Any]:
@@ -31,36 +62,50 @@ def simulate(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Callabl
     return draw
 
 
-def substituted(outputs: Iterable[Variable], changes: dict[Variable, Variable]) -> list[Variable]:
+def substituted(
+    outputs: Iterable[Variable], changes: Mapping[Variable, Variable]
+) -> list[Variable]:
+    """`outputs` with each key of `changes` replaced by its value, all at once."""
     outputs = list(outputs)
-    return graph_replace(outputs, changes, strict=False) if outputs and changes else outputs
+    new: dict[Variable, Variable] = {}
+
+    def now(x: Variable) -> Variable:
+        return x.type.filter_variable(changes[x]) if x in changes else new.get(x, x)
+
+    for node in toposort(outputs, blockers=changes) if changes else ():
+        if (inputs := [*map(now, node.inputs)]) != node.inputs:
+            new.update(zip(node.outputs, node.clone_with_new_inputs(inputs).outputs, strict=True))
+    return [*map(now, outputs)]
 
 
 def mentions(expression: Variable, variables: Iterable[Variable]) -> bool:
     """Whether any of `variables` appears in the graph, if only for its shape."""
-    return not set(variables).isdisjoint(ancestors([expression]))
+    return not set(ancestors([expression])).isdisjoint(variables)
 
 
-def changes_with(node: Apply, moving: Container[Variable]) -> bool:
+def changes_with(node: Apply, *moving: Container[Variable]) -> bool:
     """Whether the node's result depends on chance or on `moving`, whose roots keep their shape."""
     if isinstance(node.op, Shape | Shape_i) and node.inputs[0].owner is None:
         return False
-    return any(x in moving or isinstance(x.type, RandomType) for x in node.inputs)
+    return any(isinstance(x.type, RandomType) or any(x in m for m in moving) for x in node.inputs)
 
 
-def fixed_parts(outputs: Sequence[Variable], inputs: Iterable[Variable]) -> list[Variable]:
+def fixed_parts(outputs: Sequence[Variable], inputs: Container[Variable]) -> list[Variable]:
     """The largest subgraphs that depend neither on chance nor on the values of `inputs`."""
-    moving, read = set(inputs), []
+    moving: set[Variable] = set()
+    read = []
     for node in toposort(outputs):
-        if changes_with(node, moving):
+        if changes_with(node, moving, inputs):
             moving.update(node.outputs)
             read += node.inputs
-    return [x for x in dict.fromkeys([*read, *outputs]) if x not in moving and hasattr(x, "dtype")]
+    parts = dict.fromkeys([*read, *outputs])
+    return [x for x in parts if x not in moving and x not in inputs and hasattr(x, "dtype")]
 
 
 def with_data_evaluated(outputs: Sequence[Variable], inputs: Sequence[Variable]) -> list[Variable]:
     """The same graph, with all that depends on the data alone worked out once."""
-    parts = [x for x in fixed_parts(outputs, inputs) if x.owner and not mentions(x, inputs)]
+    moving = set(inputs)
+    parts = [x for x in fixed_parts(outputs, moving) if x.owner and not mentions(x, moving)]
     with np.errstate(all="ignore"):
         values = interpret([], parts)()
     constants = {x: x.type.make_constant(value) for x, value in zip(parts, values, strict=True)}

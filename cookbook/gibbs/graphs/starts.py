@@ -1,102 +1,153 @@
-"""Dispersed starting points."""
+"""Dispersed starting points, and the points at which a conditional is checked."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from itertools import product
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-import pymc as pm
 from pymc.initial_point import convert_str_to_rv_dict, make_initial_point_expression
-from pymc.logprob.utils import ParameterValueError
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.graphs.evaluation import interpret, simulate, with_data_evaluated
+from cookbook.gibbs.graphs.density import Density, Point
+from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate, with_data_evaluated
+from cookbook.gibbs.graphs.search import Search
 
-Point = dict[Variable, np.ndarray]
 Initvals = Mapping[Any, Any]
 
-# Whether to jitter, and whether to draw discrete variables from their priors.
-ATTEMPTS = [(True, True)] * 5 + [(True, False)] * 5 + [(False, False)]
+# Whether to jitter, whether to draw discrete variables from their priors, and whether to search on
+# from an impossible point. A search comes before the points that all chains would share.
+ATTEMPTS = [
+    *[(True, True, False)] * 5,
+    (True, True, True),
+    *[(True, False, False)] * 5,
+    (False, False, False),
+    (False, False, True),
+]
 # A start may lie this far below the central point in log density, or as far again as that is.
 DEEPEST = 1000
 # Below this log density, rounding error could hide a slip from the check.
 BLURRED = -1e8
 
 
-class Starts:
-    """Random points of finite density. `terms` are the model's log densities."""
+class NoStartError(ValueError):
+    """No point was found at which the model's density is positive."""
 
-    def __init__(self, model: pm.Model, terms: Mapping[Variable, Variable]):
-        self.model, self.owners = model, list(terms)
-        self.values = [model.rvs_to_values[rv] for rv in model.free_RVs]
-        totals = with_data_evaluated([term.sum() for term in terms.values()], self.values)
-        self._densities = interpret(self.values, totals)
+
+class Starts:
+    """Random points of finite density. `initvals` are those of the first chain, if it has any."""
+
+    def __init__(self, density: Density, initvals: Initvals | None = None):
+        self.density, self.initvals, self._search = density, initvals, Search(density)
+        totals = with_data_evaluated(
+            [term.sum() for term in density.terms.values()], density.values
+        )
+        self._densities = interpret(density.values, totals)
         self._usual = self._sampler({})
+        self._given = self._sampler(initvals) if initvals else self._usual
+
+    @cached_property
+    def example(self) -> Point:
+        """Some point of the posterior's support."""
+        return self.draw(np.random.default_rng(0), self.initvals)
+
+    @cached_property
+    def likely(self) -> Point:
+        """A point nearer to the posterior than the example."""
+        return self._search.likely(self.example, self.density.model.free_RVs)
+
+    @cached_property
+    def trial_points(self) -> list[Point]:
+        """Points at which to check a conditional, the same every time."""
+        points, rngs = [self.example], [np.random.default_rng(seed) for seed in (1, 2)]
+        try:  # round numbers in `initvals` can hide a slip, so the others ignore them
+            points += [self.draw(rng) for rng in rngs]
+        except NoStartError:
+            points += [self._near(self.example, rng) for rng in rngs]
+        return points + ([self.likely] if self._level(self.example) < BLURRED else [])
 
     def draw(self, rng: np.random.Generator, initvals: Initvals | None = None) -> Point:
         """Variables in `initvals` start there."""
-        sampler = self._sampler(initvals) if initvals else self._usual
-        for jitter, shuffle in ATTEMPTS:
+        model = self.density.model
+        given = convert_str_to_rv_dict(model, dict(initvals or {}))
+        sampler = self._given if initvals is self.initvals else self._usual
+        sampler = self._sampler(initvals) if initvals and initvals is not self.initvals else sampler
+        for jitter, shuffle, search in ATTEMPTS:
             try:
                 with np.errstate(all="ignore"):
-                    point = sampler(jitter, shuffle)(rng)
-                    point, densities = self._drawn_in(point, sampler(False, False)(rng))
-            except (ParameterValueError, ValueError) as error:
+                    point = self._drawn_in(
+                        sampler(jitter, shuffle)(rng), sampler(False, False)(rng)
+                    )
+                    if search:
+                        movable = [rv for rv in model.free_RVs if rv not in given]
+                        point = self._search.possible(point, movable, rng)
+                    densities = self._densities(*point.values())
+            except UNDEFINED as error:
                 problem = str(error).splitlines()[0]
                 continue
-            names = [
-                x.name for x, d in zip(self.owners, densities, strict=True) if not np.isfinite(d)
-            ]
-            if not names:
-                return {x: np.asarray(v) for x, v in zip(self.values, point, strict=True)}
+            terms = zip(self.density.terms, densities, strict=True)
+            if not (names := [x.name for x, total in terms if not np.isfinite(total)]):
+                return self._in_keeping(point, given)
             problem = f"the density of {', '.join(names)} is zero or undefined"
-        raise ValueError(
-            f"No starting point was found: {problem}. Check the data against the model, or give "
-            "the variables an `initval`."
+        remedy = "check `initvals`" if given else "give `initvals`"
+        raise NoStartError(
+            f"No starting point was found: {problem}. "
+            f"Check the data against the model, or {remedy}."
         )
 
-    def uphill(self, point: Point) -> list[Point]:
-        """A likelier point, if data in large units leave this one far from the posterior."""
+    def _in_keeping(self, point: Point, given: Initvals) -> Point:
+        """`point`, with its random labels made to suit the values that the user chose.
 
-        def level(point: Point) -> float:
-            try:
-                with np.errstate(all="ignore"):
-                    return float(np.fmax(sum(self._densities(*point.values())), -np.inf))
-            except (ParameterValueError, ValueError):
-                return -np.inf
+        Otherwise the first draw of a mixture's means, given labels at random, would forget them.
+        """
+        model = self.density.model
+        chosen = {rv for rv, x in (model.rvs_to_initial_values | given).items() if x is not None}
+        labels = [rv for rv in model.free_RVs if "int" in rv.dtype and rv not in chosen]
+        return self._search.likely(point, labels) if chosen else point
 
-        best = level(point)
-        if best > BLURRED:
-            return []
-        continuous = [value for value in self.values if value.dtype.startswith("float")]
-        for value, step in product(3 * continuous, (1.0, -1.0)):
-            while (now := level(trial := point | {value: np.asarray(point[value] + step)})) > best:
-                point, best, step = trial, now, 2 * step
-        return [point]
+    def is_locked(self, rv: Variable, point: Point) -> bool:
+        """Whether a discrete element may have other values, but cannot move to them alone."""
+        value = self.density.model.rvs_to_values[rv]
+        for other in self.trial_points:
+            if (differs := np.ravel(other[value] != point[value])).any():
+                step = (np.arange(differs.size) == differs.argmax()).reshape(point[value].shape)
+                neighbours = (np.asarray(point[value] + sign * step) for sign in (1, -1))
+                return all(self._level(point | {value: x}) == -np.inf for x in neighbours)
+        return False
 
-    def _drawn_in(self, point: list[Any], centre: list[Any]) -> tuple[list[Any], list[Any]]:
+    def _level(self, point: Point) -> float:
+        """The joint log density."""
+        with suppress(*UNDEFINED), np.errstate(all="ignore"):
+            return float(np.fmax(sum(self._densities(*point.values())), -np.inf))
+        return -np.inf
+
+    def _near(self, point: Point, rng: np.random.Generator) -> Point:
+        """`point`, with each continuous variable jittered as far as the support allows."""
+        for value in (x for x in self.density.values if x.dtype.startswith("float")):
+            steps = (rng.uniform(-1, 1, point[value].shape) / 4**k for k in range(10))
+            trials = (point | {value: np.asarray(point[value] + x, value.dtype)} for x in steps)
+            point = next((trial for trial in trials if np.isfinite(self._level(trial))), point)
+        return point
+
+    def _drawn_in(self, point: Point, centre: Point) -> Point:
         """Shrink a jitter that is huge in the model's units, as on a covariate in thousands."""
-        centre = [c if c.dtype.kind == "f" else x for x, c in zip(point, centre, strict=True)]
-        level = sum(self._densities(*centre))
-        for _ in range(40):
-            densities = self._densities(*point)
-            if not np.isfinite(level) or sum(densities) > level - max(DEEPEST, abs(level)):
+        centre = point | {value: x for value, x in centre.items() if x.dtype.kind == "f"}
+        level = self._level(centre)
+        for _ in range(40 if np.isfinite(level) else 0):
+            if self._level(point) > level - max(DEEPEST, abs(level)):
                 break
-            point = [
-                np.asarray(c + (x - c) / 4, c.dtype) for x, c in zip(point, centre, strict=True)
-            ]
-        return point, densities
+            point = {k: np.asarray(c + (point[k] - c) / 4, c.dtype) for k, c in centre.items()}
+        return point
 
-    def _sampler(self, initvals: Initvals) -> Callable[[bool, bool], Callable[..., Any]]:
-        model = self.model
+    def _sampler(self, initvals: Initvals) -> Callable[[bool, bool], Callable[..., Point]]:
+        model, values = self.density.model, self.density.values
         given = convert_str_to_rv_dict(model, dict(initvals))
         strategies = model.rvs_to_initial_values | given
         discrete = {rv for rv in model.free_RVs if not rv.dtype.startswith("float")}
         from_prior = {rv: "prior" for rv in discrete if strategies.get(rv) is None}
 
         @cache
-        def sampler(jitter: bool, shuffle: bool) -> Callable[..., Any]:
+        def sampler(jitter: bool, shuffle: bool) -> Callable[..., Point]:
             starts = make_initial_point_expression(
                 free_rvs=model.free_RVs,
                 rvs_to_transforms=model.rvs_to_transforms,
@@ -104,6 +155,7 @@ class Starts:
                 jitter_rvs=set(model.free_RVs) - {*discrete, *given} if jitter else set(),
                 return_transformed=True,
             )
-            return simulate([], starts)
+            draw = simulate([], starts)
+            return lambda rng: dict(zip(values, map(np.asarray, draw(rng)), strict=True))
 
         return sampler

@@ -1,18 +1,23 @@
 """Which terms of a model's joint density involve a variable, and which of its elements."""
 
-from functools import lru_cache
+from collections import defaultdict
+from weakref import WeakKeyDictionary
 
 import pymc as pm
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform, Transform
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
 
 from cookbook.gibbs.graphs.elements import core_ndims, element_index, without_core
-from cookbook.gibbs.graphs.tracing import folded, spread, trace
+from cookbook.gibbs.graphs.tracing import folded, remembered, spread, trace
 
 ELEMENTWISE_TRANSFORMS = (
     *(LogTransform, LogOddsTransform, IntervalTransform),
     *(pm.distributions.transforms.LogExpM1, pm.logprob.transforms.CircularTransform),
 )
+
+# For each model, its terms, and the positions of those that mention each variable.
+_READERS: WeakKeyDictionary[pm.Model, tuple[list, dict[Variable, list[int]]]] = WeakKeyDictionary()
 
 
 def children(model: pm.Model, var: Variable) -> list[Variable]:
@@ -22,18 +27,17 @@ def children(model: pm.Model, var: Variable) -> list[Variable]:
     `var` moves with it, and that variable's children count too.
     """
     moving = [var, *bounded_by(model, var)]
-    reads = {rv: _inputs(model, rv) for rv in model.basic_RVs if rv is not var}
-    reads |= {potential: [potential] for potential in model.potentials}
+    reads = {term: _inputs(model, term) for term in _nearby(model, moving) if term is not var}
     changed = trace([x for inputs in reads.values() for x in inputs], moving, model.basic_RVs)
     return [term for term, inputs in reads.items() if any(x in changed for x in inputs)]
 
 
 def bounded_by(model: pm.Model, var: Variable) -> list[Variable]:
     """The free variables whose transform involves `var`, directly or through one another."""
-    transforms = {rv: model.rvs_to_transforms[rv] for rv in model.free_RVs if rv is not var}
-    values = {rv: _backward(rv, t) for rv, t in transforms.items() if t is not None}
     found: list[Variable] = []
     while True:
+        transforms = {rv: model.rvs_to_transforms.get(rv) for rv in _nearby(model, [var, *found])}
+        values = {rv: _backward(rv, t) for rv, t in transforms.items() if t and rv is not var}
         changed = trace(list(values.values()), [var, *found], model.basic_RVs)
         now = [rv for rv, value in values.items() if value in changed]
         if now == found:
@@ -41,13 +45,27 @@ def bounded_by(model: pm.Model, var: Variable) -> list[Variable]:
         found = now
 
 
-@lru_cache(maxsize=4096)
+def _nearby(model: pm.Model, variables: list[Variable]) -> list[Variable]:
+    """The terms that mention any of `variables`, so that a search need not read all the rest."""
+    terms = model.basic_RVs + model.potentials
+    if model not in _READERS or _READERS[model][0] != terms:
+        readers, rvs = defaultdict(list), set(model.basic_RVs)
+        for k, term in enumerate(terms):
+            for x in ancestors(_inputs(model, term), blockers=rvs):
+                readers[x].append(k)
+        _READERS[model] = terms, readers
+    return [terms[k] for k in sorted({k for x in variables for k in _READERS[model][1][x]})]
+
+
+@remembered
 def _backward(rv: Variable, transform: Transform) -> Variable:
     return transform.backward(transform.forward(rv.type(), *rv.owner.inputs), *rv.owner.inputs)
 
 
 def _inputs(model: pm.Model, rv: Variable) -> list[Variable]:
     """All that the log density of `rv` reads. The parts of an imputed vector read each other."""
+    if rv not in model.rvs_to_transforms:
+        return [rv]  # a Potential
     parts = [x for x in rv.owner.outputs if x is not rv and x in model.rvs_to_values]
     inputs = [*rv.owner.inputs, *parts]
     transform = model.rvs_to_transforms[rv]

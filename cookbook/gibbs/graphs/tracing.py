@@ -1,8 +1,8 @@
 """Following one variable through the graph of a model, whose other variables are leaves."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import wraps
+from typing import Any, cast
 
 import numpy as np
 import pytensor.tensor as pt
@@ -31,6 +31,19 @@ REARRANGING = (
     *(Subtensor, AdvancedSubtensor, DimShuffle, Alloc, Repeat, ExtractDiag),
     *(Reshape, JoinDims, SplitDims),
 )
+
+
+def remembered[F: Callable[..., Any]](function: F) -> F:
+    """Keep a function's results on its first argument, so that they are freed along with it."""
+
+    @wraps(function)
+    def recall(x: Variable, *rest: Any) -> Any:
+        known = vars(x).setdefault(f"cookbook_{function.__name__}", {})
+        if rest not in known:
+            known[rest] = function(x, *rest)
+        return known[rest]
+
+    return cast(F, recall)
 
 
 def is_random(x: Variable) -> bool:
@@ -120,7 +133,7 @@ def substitute(expr: Variable, replacements: Mapping[Variable, Variable]) -> Var
     return new.get(expr, expr)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def shape_of(x: Variable) -> tuple[Variable, ...]:
     """The lengths of `x` in terms of the data, so that a sampler need not work them out again."""
     static = getattr(x.type, "shape", ())
@@ -177,7 +190,7 @@ def positions_in(var: Variable) -> Variable:
     return numbered(var, 0)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def numbered(var: Variable, core: int) -> Variable:
     """A number for each element, vector or matrix (`core` 0, 1 or 2) in `var`."""
     ndim = var.ndim - core

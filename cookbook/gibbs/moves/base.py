@@ -7,7 +7,8 @@ from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.compiler import State, Update
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.moves.draws import unconstrained_draw
+from cookbook.gibbs.graphs.stability import stabilised
+from cookbook.gibbs.moves.draws import unconstrained_draw, valid_parameters
 
 
 class Move:
@@ -34,20 +35,31 @@ class Move:
     def adapt(self, state: State, sweeps: int) -> None:
         """Tune, after a window of `sweeps` in warm-up."""
 
-    def settle(self, state: State) -> None:
-        """Warm-up is over."""
+    def prepare(self, state: State, warming_up: bool) -> None:
+        """Get ready for a window of warm-up, or for the draws."""
 
 
 class Draw(Move):
-    """A draw from the full conditional."""
+    """A draw from the full conditional. Where its parameters are invalid, the value stays."""
 
     def __init__(self, joint: Joint, rv: Variable, conditional: Variable):
         super().__init__()
-        value = joint.model.rvs_to_values[rv]
-        draw, failed = unconstrained_draw(joint, rv, conditional), self.remember(False)
-        self.updates = [Update({value: draw, failed: failed | pt.neq(draw, draw).any()})]
+        value, failed = joint.model.rvs_to_values[rv], self.remember(False)
         message = f"A draw of {rv.name} was NaN: its parameters or support are invalid."
         self.failures[message] = failed
+        distribution = joint.conditional(rv, conditional)
+        draw = stabilised(unconstrained_draw(joint, rv, distribution))
+        if draw.dtype.startswith("float"):
+            valid = pt.eq(draw, draw)
+            changes = {value: pt.switch(valid, draw, value), failed: failed | ~valid.all()}
+            self.updates = [Update(changes)]
+        else:
+            # An integer has no NaN, and NumPy's algorithms may never end on one. So ask PyMC first.
+            valid, proceed = stabilised(valid_parameters(distribution)), self.remember(True)
+            self.updates = [
+                Update({proceed: valid, failed: failed | ~valid}),
+                Update({value: draw}, times=proceed),
+            ]
 
 
 def acceptance_name(rvs: list[Variable]) -> str:

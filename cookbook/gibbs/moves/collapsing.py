@@ -1,6 +1,7 @@
 """The log density of some variables, with a conjugate variable integrated out."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pymc as pm
 import pytensor.tensor as pt
@@ -12,6 +13,7 @@ from cookbook.gibbs.graphs.evaluation import substituted
 from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.links import link
+from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by, children
 from cookbook.gibbs.graphs.tracing import parents, shape_of, spread, trace
 from cookbook.gibbs.moves import marginals
@@ -21,13 +23,15 @@ def collapsed_density(
     joint: Joint, rvs: Sequence[Variable], effect: Variable, conditional: Variable
 ) -> Variable:
     """In closed form for the three classic pairs, and otherwise from the conditional."""
-    marginal = closed_form(joint.model, rvs, effect)
-    if marginal is None:
+    found = closed_form(joint.model, rvs, effect)
+    if found is None:
         return by_identity(joint, rvs, effect, conditional)
+    # The marginals are written to keep their digits, so only what goes into them is rewritten.
+    marginal = found.func(*(stabilised(joint.of_values(x).astype("float64")) for x in found.args))
     covered = {effect, *children(joint.model, effect)}
     others = joint.involving(rvs, joint.terms)
     rest = [term.sum() for owner, term in others.items() if owner not in covered]
-    return pt.add(joint.of_values(marginal.sum()), *rest)
+    return pt.add(marginal.sum(), *rest)
 
 
 def by_identity(
@@ -40,10 +44,10 @@ def by_identity(
     value = joint.model.rvs_to_values[effect]
     at_centre = {value: value.type.filter_variable(joint.forward(effect, centre))}
     total = pt.add(*(term.sum() for term in substituted(terms.values(), at_centre)))
-    return total - pm.logp(distribution, centre).sum()
+    return stabilised(total - pm.logp(distribution, centre).sum())
 
 
-def closed_form(model: pm.Model, rvs: Sequence[Variable], effect: Variable) -> Variable | None:
+def closed_form(model: pm.Model, rvs: Sequence[Variable], effect: Variable) -> partial | None:
     """The marginal likelihood of each element, from totals that need the data only once."""
     rvs = [*rvs, *(moved for rv in rvs for moved in bounded_by(model, rv))]
     found = children(model, effect)
@@ -76,12 +80,13 @@ def closed_form(model: pm.Model, rvs: Sequence[Variable], effect: Variable) -> V
 
     first, second = map(bare, stored_parameters(effect))
     if pair[0] == "Gamma":
-        return marginals.gamma_poisson(first, 1 / second, total(y), total(how.slope))
+        return partial(marginals.gamma_poisson, first, 1 / second, total(y), total(how.slope))
     if pair[0] == "Beta" and unscaled and not any(reads(n, rvs) for n in given):
-        return marginals.beta_binomial(first, second, total(y), total(given[0] if given else 1))
+        trials = total(given[0] if given else 1)
+        return partial(marginals.beta_binomial, first, second, total(y), trials)
     if pair[0] == "Normal" and unscaled and (sd := bare(given[0])).ndim == 0:
         n = total(1)
         ybar = total(y) / pt.maximum(n, 1)
         ss = total((y - ybar[how.index]) ** 2)
-        return marginals.normal_normal(first, second**2, sd**2, n, ybar, ss)
+        return partial(marginals.normal_normal, first, second**2, sd**2, n, ybar, ss)
     return None

@@ -4,8 +4,12 @@ A Gamma draw with shape 0.001 underflows to zero half the time, and its logarith
 So the families that reach the edge of their support are drawn as logarithms from the start.
 """
 
+from contextlib import suppress
+from functools import reduce
 from typing import Any
 
+import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob.transforms import (
     IntervalTransform,
@@ -13,11 +17,15 @@ from pymc.logprob.transforms import (
     LogTransform,
     SimplexTransform,
 )
+from pymc.logprob.utils import CheckParameterValue
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
 
 from cookbook.gibbs.graphs.algebra import number
+from cookbook.gibbs.graphs.evaluation import mentions
 from cookbook.gibbs.graphs.families import family, noise, parameters, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.tracing import is_a, parents
 
 
 def split_gamma(shape: Variable, size: Any) -> tuple[Variable, Variable]:
@@ -30,8 +38,8 @@ def split_gamma(shape: Variable, size: Any) -> tuple[Variable, Variable]:
     return g, -noise(pt.random.exponential, small / shape, size=size)
 
 
-def unconstrained_draw(joint: Joint, rv: Variable, distribution: Variable) -> Variable:
-    conditional = joint.conditional(rv, distribution)
+def unconstrained_draw(joint: Joint, rv: Variable, conditional: Variable) -> Variable:
+    """A draw of `rv` from a distribution made by `joint.conditional`."""
     name, transform = family(conditional), joint.model.rvs_to_transforms[rv]
     size = joint.shape_of(rv)
 
@@ -52,14 +60,30 @@ def unconstrained_draw(joint: Joint, rv: Variable, distribution: Variable) -> Va
         spread = pt.linalg.solve_triangular(pt.linalg.cholesky(precision).mT, z, b_ndim=1)
         return joint.forward(rv, parameters(conditional)["mean"] + spread)
 
-    # As arithmetic, these two join the loop around them.
+    # As arithmetic, these two join the loop around them, and can be NaN as a real draw can.
     if name == "Bernoulli":
-        return noise(pt.random.uniform, 0.0, 1.0, size=size) < stored_parameters(conditional)[0]
-    if name == "Categorical":
+        (p,) = stored_parameters(conditional)
+        success = noise(pt.random.uniform, 0.0, 1.0, size=size) < p
+        return pt.switch((p >= 0) & (p <= 1), success, np.float64("nan"))
+    if name == "Categorical":  # the first of some exponential clocks to ring
         (p,) = stored_parameters(conditional)
         speed = p / noise(pt.random.exponential, 1.0, size=[*size, p.shape[-1]])
-        return (pt.eq(speed, speed.max(-1, keepdims=True)) * pt.arange(p.shape[-1])).max(-1)
+        first = pt.eq(speed, speed.max(-1, keepdims=True)) * pt.arange(p.shape[-1])
+        valid = (speed.min(-1) >= 0) & (speed.max(-1) > 0)
+        return pt.switch(valid, first.max(-1), np.float64("nan"))
     return joint.forward(rv, conditional)
+
+
+def valid_parameters(distribution: Variable) -> Variable:
+    """Whether every draw that the distribution makes has parameters that PyMC accepts."""
+    conditions = [pt.as_tensor(np.True_)]
+    for draw in parents([distribution]):
+        value = draw.type()
+        with suppress(NotImplementedError):  # it has no density, and so no rules
+            checks = ancestors([pm.logp(draw, value, warn_rvs=False)])
+            found = [x.owner.inputs[1] for x in checks if is_a(x, CheckParameterValue)]
+            conditions += [pt.as_tensor(x) for x in found if not mentions(x, [value])]
+    return reduce(pt.and_, conditions)
 
 
 def is_log_odds(transform: object, rv: Variable) -> bool:

@@ -93,13 +93,15 @@ class Jump(Move):
         if self.moments:
             self.moments.restart(state)
 
+    def prepare(self, state: State, warming_up: bool) -> None:
+        state[self.accepted][...] = 0
+
     def adapt(self, state: State, sweeps: int) -> None:
         rate = (state[self.accepted] + 0.5) / (sweeps + 1)
         # A shape that needed more components has more corners that they cover badly.
         fitted = len(state[self.mixture[0]]) - 1
         needed = fitted * np.ceil(np.log(STAYING) / np.log1p(-rate))
         state[self.proposals][...] = min(needed, MOST_PROPOSALS)
-        state[self.accepted][...] = 0
         if self.moments and (learnt := self.moments.take(state)):
             for variable, array in zip(
                 self.mixture, self._arrays(Mixture.single(*learnt)), strict=True

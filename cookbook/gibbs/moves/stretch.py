@@ -16,6 +16,7 @@ from cookbook.gibbs.compiler import Update
 from cookbook.gibbs.graphs.evaluation import substituted
 from cookbook.gibbs.graphs.families import noise, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by, children
 from cookbook.gibbs.graphs.tracing import involves, is_a
 from cookbook.gibbs.moves.walks import SingleWalk, accepts
@@ -47,12 +48,12 @@ class Stretch(SingleWalk):
     """
 
     def __init__(self, joint: Joint, rv: Variable, effects: Sequence[Variable]):
-        super().__init__()
         value = joint.model.rvs_to_values[rv]
+        super().__init__(value)
         proposal = {value: value + self.step * noise(pt.random.normal, 0.0, 1.0)}
         moved, valid = {}, []
         for effect in effects:
-            mean, sd = (joint.of_values(x) for x in stored_parameters(effect))
+            mean, sd = (stabilised(joint.of_values(x)) for x in stored_parameters(effect))
             new_mean, new_sd = substituted([mean, sd], proposal)
             x = joint.model.rvs_to_values[effect]
             moved[x] = x.type.filter_variable(new_mean + (x - mean) * (new_sd / sd))

@@ -38,6 +38,19 @@ def rescaling(accepted: np.ndarray, tried: np.ndarray | int, target: float) -> n
     return np.tan(np.pi / 2 * rate) / np.tan(np.pi / 2 * target)
 
 
+def retuned(
+    step: np.ndarray, accepted: np.ndarray, tried: np.ndarray | int, distance: np.ndarray
+) -> np.ndarray:
+    """New step sizes for walks in one dimension, which have come `distance` in this window.
+
+    On a long slope half of all steps are accepted, however short they are. A walk that has gone
+    nearly straight therefore takes a step size like the distance that it came.
+    """
+    straight = (abs(distance) > 0.6 * step * accepted) & (3 * accepted > tried)
+    tuned = step * rescaling(accepted, tried, BEST_RATE)
+    return np.where(straight, np.maximum(tuned, abs(distance)), tuned)
+
+
 def walk(joint: Joint, rvs: list[Variable]) -> Move:
     if len(rvs) == 1:
         (rv,) = rvs
@@ -50,13 +63,17 @@ def walk(joint: Joint, rvs: list[Variable]) -> Move:
 class SingleWalk(Move):
     """Walks in one dimension, each with a step size that is tuned by its own acceptances."""
 
-    def __init__(self, shape: tuple[int, ...] = ()):
+    def __init__(self, value: Variable, shape: tuple[int, ...] = ()):
         super().__init__()
+        self.value, self.origin = value, self.remember(np.zeros(shape))
         self.step, self.accepted = self.remember(np.ones(shape)), self.remember(np.zeros(shape))
 
+    def prepare(self, state: State, warming_up: bool) -> None:
+        state[self.origin][...], state[self.accepted][...] = state[self.value], 0
+
     def adapt(self, state: State, sweeps: int) -> None:
-        state[self.step] *= rescaling(state[self.accepted], sweeps, BEST_RATE)
-        state[self.accepted][...] = 0
+        distance = state[self.value] - state[self.origin]
+        state[self.step][...] = retuned(state[self.step], state[self.accepted], sweeps, distance)
 
 
 class ElementWalk(SingleWalk):
@@ -67,7 +84,7 @@ class ElementWalk(SingleWalk):
 
     def __init__(self, joint: Joint, rv: Variable, elements: dict[Variable, Variable]):
         value = joint.model.rvs_to_values[rv]
-        super().__init__(joint.example[value].shape)
+        super().__init__(value, joint.example[value].shape)
         size = joint.shape_of(rv) if rv.ndim else None
         rate = self.stats[acceptance_name([rv])] = self.remember(0.0)
 
@@ -100,14 +117,15 @@ class BlockWalk(Move):
 
     def __init__(self, joint: Joint, rvs: list[Variable]):
         super().__init__()
-        block = Block(joint, rvs)
+        block = self.block = Block(joint, rvs)
         self.best_step = BEST_STEP / np.sqrt(block.size)
         self.target = BEST_RATE_FOR_MANY + (BEST_RATE - BEST_RATE_FOR_MANY) / block.size
         # The last slot is for the joint step, and the others for each element's own.
         self.steps = self.remember(np.append(np.ones(block.size), self.best_step))
         self.tried, self.accepted = (self.remember(np.zeros(block.size + 1)) for _ in range(2))
         rate = self.stats[acceptance_name(rvs)] = self.remember(0.0)
-        self.times = self.remember(min(block.size, MOST_STEPS) * WARM_UP_FACTOR)
+        self.times = self.remember(1)
+        self.origin = self.remember(np.zeros(block.size))
         self.singly, turn = self.remember(True), self.remember(0)
         self.has_integers = any("int" in rv.dtype for rv in rvs)
 
@@ -147,14 +165,18 @@ class BlockWalk(Move):
 
     def adapt(self, state: State, sweeps: int) -> None:
         steps, tried, accepted = state[self.steps], state[self.tried], state[self.accepted]
-        steps[:-1] *= rescaling(accepted[:-1], tried[:-1], BEST_RATE)
+        distance = self.block.read(state) - state[self.origin]
+        steps[:-1] = retuned(steps[:-1], accepted[:-1], tried[:-1], distance)
         # The rate falls faster in many dimensions than in one, so go half the way.
         steps[-1] *= np.sqrt(rescaling(accepted[-1], tried[-1], self.target))
-        tried[...] = accepted[...] = 0
         if self.moments and (learnt := self.moments.take(state)):
             state[self.factor][...] = learnt[1]
             steps[-1] = self.best_step
 
-    def settle(self, state: State) -> None:
-        state[self.times] //= WARM_UP_FACTOR
-        state[self.singly][...] = self.has_integers
+    def prepare(self, state: State, warming_up: bool) -> None:
+        state[self.times][...] = min(self.block.size, MOST_STEPS) * (
+            WARM_UP_FACTOR if warming_up else 1
+        )
+        state[self.singly][...] = warming_up or self.has_integers
+        state[self.origin][...] = self.block.read(state)
+        state[self.tried][...] = state[self.accepted][...] = 0

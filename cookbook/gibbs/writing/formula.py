@@ -52,20 +52,28 @@ def callers_scope() -> dict[str, Any]:
 
 
 def array_names(x: Variable, model: pm.Model) -> dict[Variable, str]:
-    """Names for the arrays in `x`, from equal arrays of the caller's or observed variables."""
-    arrays = {k: v for k, v in callers_scope().items() if isinstance(v, np.ndarray | pd.Series)}
-    observed = {rv.name: model.rvs_to_values[rv] for rv in model.observed_RVs}
-    known = [
-        *arrays.items(),
-        *((k, v.data) for k, v in observed.items() if isinstance(v, Constant)),
-    ]
-    return {
-        constant: name
-        for constant in graph_inputs([x])
-        if isinstance(constant, Constant) and np.size(constant.data) > 1
-        for name, array in reversed(known)
-        if not name.startswith("_") and np.array_equal(array, constant.data)
+    """Names for the arrays in `x`: the caller's, or else those of observed variables."""
+    arrays = [c for c in graph_inputs([x]) if isinstance(c, Constant) and np.size(c.data) > 1]
+    if not arrays:
+        return {}
+    own = {
+        name: np.asarray(array)
+        for name, array in callers_scope().items()
+        if isinstance(array, np.ndarray | pd.Series) and not name.startswith("_")
     }
+    values = {rv.name: model.rvs_to_values[rv] for rv in model.observed_RVs}
+    observed = {name: value.data for name, value in values.items() if isinstance(value, Constant)}
+    return {c: name for c in arrays if (name := _name_of(c.data, own, observed))}
+
+
+def _name_of(data: np.ndarray, *scopes: dict[str, np.ndarray]) -> str | None:
+    """Of equal arrays, only the one that holds this very memory is known to be the one meant."""
+    for scope in scopes:
+        if equal := [name for name, array in scope.items() if np.array_equal(array, data)]:
+            same = [name for name in equal if np.may_share_memory(scope[name], data)]
+            alone = all(scope[name] is scope[equal[0]] for name in equal)
+            return same[0] if same else equal[0] if alone else None
+    return None
 
 
 class Writer:

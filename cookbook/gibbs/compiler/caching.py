@@ -1,0 +1,70 @@
+"""Compiling a function once: in this process, and on disk where that is possible."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from inspect import getsource
+from typing import Any
+from unittest.mock import patch
+
+from numba.core.caching import Cache
+from numba.core.compiler_lock import global_compiler_lock
+from pytensor.link.numba.cache import compile_numba_function_src
+
+from cookbook.gibbs.compiler import runtime
+from cookbook.gibbs.compiler.source import Source
+
+RUNTIME = sha256(getsource(runtime).encode()).hexdigest()
+# Numba never unloads machine code, so loading the same function again would only leak memory.
+LOADED: dict[str, Any] = {}
+
+
+def jitted(text: str, source: Source) -> Any:
+    """The compiled function of a part."""
+    keys = [function.cache_key or id(function.jitted) for function in source.functions.values()]
+    key = sha256(f"{text}{keys}{RUNTIME}".encode()).hexdigest()
+    with global_compiler_lock:
+        if key not in LOADED:
+            namespace = vars(runtime) | source.readers
+            namespace |= {name: function.jitted for name, function in source.functions.items()}
+            function = compile_numba_function_src(text, "part", namespace, cache_key=key)
+            dispatcher = runtime.entry(function)
+            if all(function.cache_key for function in source.functions.values()):
+                runtime.cached(dispatcher)
+            LOADED[key] = compiled(dispatcher, runtime.PART)
+        return LOADED[key]
+
+
+def compiled(dispatcher: Any, signature: Any) -> Callable[..., int]:
+    with global_compiler_lock, cache_faults_forgiven():
+        dispatcher.compile(signature)
+    return dispatcher
+
+
+def address_of(dispatcher: Any) -> int:
+    (result,) = dispatcher.overloads.values()
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@contextmanager
+def cache_faults_forgiven() -> Iterator[None]:
+    """Have Numba compile again where a cached file is damaged, and go on if it cannot write one.
+
+    This covers PyTensor's functions too, which are loaded while a part that calls them compiles.
+    """
+    load, save = Cache.load_overload, Cache.save_overload
+
+    def load_or_discard(cache: Cache, *arguments: Any) -> Any:
+        try:
+            return load(cache, *arguments)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                cache.flush()
+            return None
+
+    def save_if_possible(cache: Cache, *arguments: Any) -> None:
+        with suppress(Exception):  # saving reads the index, which may be damaged and read-only
+            save(cache, *arguments)
+
+    with patch.multiple(Cache, load_overload=load_or_discard, save_overload=save_if_possible):
+        yield
