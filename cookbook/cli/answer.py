@@ -9,11 +9,12 @@ import pandas as pd
 from xarray import DataTree
 
 from cookbook.gibbs.derivation import agrees
-from cookbook.grouped.comparisons import Fitted, outliers
+from cookbook.grouped.arrays import evenly
+from cookbook.grouped.comparisons import outliers
 from cookbook.grouped.comparisons.standings import share_above
-from cookbook.grouped.quadrature.tables import parameters
+from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.recipe import Recipe
-from cookbook.grouped.summary import blank_absent_moments, evenly, summarize, verdict
+from cookbook.grouped.summary import blank_absent_moments, summarize, verdict
 
 ALL_SHOWN = 12  # so many groups fit on the screen
 EXTREMES = 3  # of more, it shows so many at each end
@@ -48,7 +49,7 @@ class Answer:
         # Only a group with no data can lack a moment, and all such groups have one posterior.
         empty = np.flatnonzero(family.size == 0)
         labels = family.labels[np.union1d(self.shown, empty[:1])]
-        self.exact = parameters(self.fitted.posterior, list(labels))
+        self.exact = self.fitted.posterior.parameters(list(labels))
         names = self.effects.index[empty]
         of_empty = self.exact.loc[names[:1].repeat(len(names))].set_axis(names)
         blank_absent_moments(self.hyper, self.exact)

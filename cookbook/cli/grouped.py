@@ -53,8 +53,7 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     columns = column_options(args, recipe.roles)
     if columns and args.file is None:
         raise InputError(f"--{next(iter(columns))} needs a file; give its path, or - for stdin")
-    if args.threshold is not None:
-        report.check_threshold(recipe.family.name, args.threshold)
+    recipe.family.check_threshold(args.threshold)
     if args.out is not None:
         report.check_folder(args.out)
     data = recipe.load(args.file, **columns)

@@ -18,7 +18,7 @@ def screen(answer: Answer) -> str:
 def _data(answer: Answer) -> list[str]:
     data = answer.data
     whose = "The lecture's data" if data.attrs["lecture"] else "Your data"
-    size = f"{len(answer.effects):,} groups" + (f", {len(data):,} rows" if "value" in data else "")
+    size = answer.family.words.extent.format(groups=len(answer.family), rows=len(data))
     columns = ", ".join(f"{role} = {name}" for role, name in data.attrs["names"].items())
     notes = [paragraph(note, "  ") for note in data.attrs["notes"]]
     return [paragraph(f"{whose}: {size}. Columns: {columns}."), *notes]
@@ -50,7 +50,9 @@ def _method(answer: Answer) -> list[str]:
 
 
 def _estimates(answer: Answer) -> list[str]:
-    header = ["", "median", "95% interval", "ESS", "R-hat", "exact", "95% interval"]
+    header = ["", "median", "95% interval", "ESS", "R-hat"]
+    if answer.fitted.exact:
+        header += ["exact", "95% interval"]
     if answer.threshold is not None:
         header.append(f"P(> {answer.threshold:g})")
     rows = []
@@ -60,7 +62,8 @@ def _estimates(answer: Answer) -> list[str]:
             digits = digits_for(exact.lower, exact.upper)
             diagnostics = [int(row.ess), f"{row.r_hat:.3f}" if row.ess else "-"]
             chance = f"{row.p_above_threshold:.3f}" if "p_above_threshold" in row else ""
-            cells = [*_interval(row, digits), *diagnostics, *_interval(exact, digits), chance]
+            beside = _interval(exact, digits) if answer.fitted.exact else []
+            cells = [*_interval(row, digits), *diagnostics, *beside, chance]
             rows.append([shorten(str(name), LABEL), *cells][: len(header)])
     lines = table(header, rows).splitlines()
     if hidden := len(answer.effects) - len(answer.shown):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from cookbook.errors import InputError
 from cookbook.foundations.checks import check_counts, check_probability
-from cookbook.grouped.summary import QUANTILES
+from cookbook.grouped.arrays import QUANTILES
 
 ROUNDING = 1e-12  # so that five weights of 0.1 reach the median
 

@@ -16,7 +16,7 @@ from scipy import optimize, special
 
 from cookbook.errors import InputError
 from cookbook.foundations.line import Constants, Sums, check_magnitude
-from cookbook.grouped.summary import QUANTILES
+from cookbook.grouped.arrays import QUANTILES
 
 
 class Line:

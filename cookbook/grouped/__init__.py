@@ -1,1 +1,1 @@
-"""Grouped data: quadrature and comparisons, both of which return values."""
+"""Grouped data: the families, their posteriors and the comparisons, all of which return values."""

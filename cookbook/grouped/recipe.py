@@ -15,8 +15,8 @@ from xarray import DataTree
 from cookbook import gibbs
 from cookbook.errors import InputError
 from cookbook.gibbs.explanation import prior
-from cookbook.grouped import quadrature
-from cookbook.grouped.families import Family
+from cookbook.grouped import registry
+from cookbook.grouped.family import Family
 from cookbook.grouped.priors import Constants
 from cookbook.grouped.pymc_driver import sample_with_pymc
 from cookbook.tables import Roles, Source, read
@@ -66,6 +66,9 @@ class Recipe:
     lecture_draws: int
     slide: Mapping[str, Slide] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        registry.RECIPES[self.name] = self
+
     @cached_property
     def _lecture(self) -> pd.DataFrame:
         data = read(str(files("cookbook_data") / f"{self.name}.csv"), self.roles)
@@ -101,12 +104,19 @@ class Recipe:
         """
         data = self.load(data)
         model = self.build(data, self._constants(data, priors))
-        return quadrature.exact(self.family.from_frame(data), model, groups)
+        if (posterior := self.family.from_frame(data).quadrature(model)) is None:
+            raise InputError(f"{self.name} has no exact answer; use fit().")
+        return posterior.parameters(groups)
 
     def collapsed(self, model: pm.Model) -> list[gibbs.Collapsed]:
         """One step: all the hyperparameters, with the groups' effects integrated out."""
         over = self.effect_step(model)
         return [gibbs.Collapsed([rv for rv in model.free_RVs if rv is not over.var], over)]
+
+    def sample_hyperparameters(self, model: pm.Model) -> DataTree:
+        """The short, repeatable run with which a comparison refits when it has no quadrature."""
+        options: dict[str, Any] = {"draws": DRAWS, "random_seed": 0, "progressbar": False}
+        return gibbs.sample(self.collapsed(model), var_names=list(self.family.hyper), **options)
 
     def fit(
         self,
@@ -159,7 +169,8 @@ class Recipe:
             how = {"step": steps} if steps else {"nuts_sampler": "pymc", "target_accept": 0.9}
             result = sample_with_pymc(how | options)
 
-        effect = model[self.family.effect]
+        dims = model.named_vars_to_dims
+        hyper = [rv for rv in model.free_RVs if "group" not in dims.get(rv.name, ())]
         named = "custom" if constants != self.constants() else "lecture"
         result.attrs |= {
             "recipe": self.name,
@@ -168,7 +179,7 @@ class Recipe:
             "notes": json.dumps(tidy.attrs["notes"]),
             "priors": named if constants else "weak",
             "constants": json.dumps(asdict(constants) if constants else {}),
-            "priors_text": "\n".join(prior(rv) for rv in model.free_RVs if rv is not effect),
+            "priors_text": "\n".join(map(prior, hyper)),
             "steps_text": str(gibbs.explain(steps)) or "NUTS on all variables together",
             "sampler": sampler,
             "driver": driver,

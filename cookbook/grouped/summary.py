@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-COLUMNS = ["mean", "sd", "lower", "median", "upper", "ess", "r_hat"]
-QUANTILES = {"lower": 0.025, "median": 0.5, "upper": 0.975}
+from cookbook.grouped.arrays import DIAGNOSTICS, ESTIMATES, QUANTILES, sorted_quantiles
+
+COLUMNS = ESTIMATES + DIAGNOSTICS
 # The usual limits, from Vehtari et al. (2021).
 MIN_ESS = 400
 MAX_R_HAT = 1.01
@@ -141,19 +142,6 @@ def misses(posterior: Any, exact: pd.DataFrame, ess: pd.Series) -> list[str]:
                 problems.append(f"the draws of {name} miss its exact {p:.1%} point")
                 break
     return problems
-
-
-def evenly(count: int, most: int) -> np.ndarray:
-    """At most so many positions, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
-
-
-def sorted_quantiles(ordered: np.ndarray, interpolate: bool = True) -> np.ndarray:
-    """The `QUANTILES` of each sorted row. `np.quantile` would take longer than the sort."""
-    at = np.array(list(QUANTILES.values())) * (ordered.shape[1] - 1)
-    at = at if interpolate else at.round()
-    below, above = ordered[:, np.floor(at).astype(int)], ordered[:, np.ceil(at).astype(int)]
-    return below + (above - below) * (at % 1)
 
 
 def _summarize(name: str, variable: Any, chosen: set[int] | None) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From a fit to answers, pictures and a page: ``from cookbook import report``.
 
-Each function takes the result of ``schools.fit``, ``surgical.fit`` or ``pumps.fit``, or a
-``posterior.nc`` reopened with ``az.from_netcdf``. See docs/reports.md.
+Each function takes the result of a grouped recipe's ``fit``, or a ``posterior.nc``
+reopened with ``az.from_netcdf``. See docs/reports.md.
 """
 
 from importlib import import_module
@@ -9,10 +9,10 @@ from typing import Any
 
 _HOMES = {
     "cookbook.grouped.comparisons": (
-        "Fitted checks compare funnel_limits groups new_group outliers pooling predict "
+        "checks compare funnel_limits groups new_group outliers pooling predict "
         "rank_probabilities sensitivity"
     ),
-    "cookbook.grouped.comparisons.fitted": "check_threshold",
+    "cookbook.grouped.fitted": "Fitted",
     "cookbook.report.sentences": "findings",
     "cookbook.report.estimate_plots": "caterpillar shrinkage",
     "cookbook.report.league_plots": "funnel rank_distributions",

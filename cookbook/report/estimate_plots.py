@@ -6,9 +6,9 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from cookbook.grouped.arrays import evenly
 from cookbook.grouped.comparisons import groups, outliers
-from cookbook.grouped.comparisons.fitted import Fitted, Result
-from cookbook.grouped.summary import evenly
+from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report.scales import LABELLED, Scale, log_axis, name_points, name_rows
 from cookbook.report.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, figure, plain, styled
 from cookbook.report.wording import Wording
@@ -75,8 +75,9 @@ def shrinkage(result: Result) -> Figure:
     words, table = Wording(fit), groups(fit).assign(size=fit.family.size)
     scale = Scale.of(table, fit.family, *table["raw"].quantile([0.01, 0.99]))
     table = table.dropna(subset="raw").sort_values("raw")
+    overall = np.average(table["raw"], weights=table["size"])
     table = table.iloc[evenly(len(table), LABELLED)].sort_values("size", ascending=False)
-    pooled = np.full(len(table), fit.family.merged().raw[0])
+    pooled = np.full(len(table), overall)
 
     picture, axes = figure(3.6)
     scale.apply(axes, "x", words.quantity)

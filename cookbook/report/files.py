@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cookbook.grouped.comparisons import groups, outliers
-from cookbook.grouped.comparisons.fitted import Fitted, Result, check_threshold
+from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report import folder as folders
 
 PAGE, TABLE, DRAWS = NAMES = ("report.html", "groups.csv", "posterior.nc")
@@ -52,7 +52,7 @@ def write(
     from cookbook.report.page import page
 
     fit = Fitted.of(result)
-    check_threshold(fit.family.name, threshold)
+    fit.family.check_threshold(threshold)
     with folders.staged(folder, NAMES) as scratch:
         html = page(fit, threshold, command, summary)
         # A file name in the command can hold bytes that are not text.

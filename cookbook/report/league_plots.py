@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from cookbook.grouped.comparisons import funnel_limits, groups, outliers, rank_probabilities
-from cookbook.grouped.comparisons.fitted import Fitted, Result
+from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report.scales import LABELLED, Scale, log_axis, name_points, name_rows, root_axis
 from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plain, styled
 from cookbook.report.wording import Wording
@@ -24,7 +24,7 @@ def funnel(result: Result) -> Figure:
     limits = funnel_limits(fit, np.geomspace(start, largest * 1.5, 24))
     # Show the points and the funnel's narrow end. Its mouth may be far wider than either.
     neck = limits.iloc[len(limits) // 2]
-    crushed = fit.family.counts and neck.max() > 5 * table["median"].max()
+    crushed = fit.family.support.nonnegative and neck.max() > 5 * table["median"].max()
     neck = neck.clip(upper=100 * table["upper"].max()) if crushed else neck
     scale = Scale.of(table, fit.family, *neck, *seen["raw"][seen["flag"] != "no"])
 

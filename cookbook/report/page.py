@@ -11,9 +11,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cookbook.grouped import comparisons
-from cookbook.grouped.comparisons import Fitted
-from cookbook.grouped.quadrature.tables import hyperparameters
-from cookbook.grouped.summary import evenly, summarize, verdict
+from cookbook.grouped.arrays import QUANTILES, evenly
+from cookbook.grouped.fitted import Fitted
+from cookbook.grouped.summary import summarize, verdict
+from cookbook.grouped.support import POSITIVE
 from cookbook.report import estimate_plots, league_plots, sampler_plots, wording
 from cookbook.report.sentences import gather
 from cookbook.report.style import render
@@ -31,8 +32,9 @@ def page(
     if summary is None:
         variables = [*family.hyper, family.effect]
         summary = summarize(fit.result, variables, diagnose=evenly(len(family), 20))
-    table = comparisons.groups(fit, threshold).join(comparisons.outliers(fit))
-    table = _listed(table.assign(size=family.size, observed=family.observed))
+    table = _listed(comparisons.groups(fit, threshold).join(comparisons.outliers(fit)))
+    size = np.quantile(family.size[family.size > 0], 0.5, method="inverted_cdf")
+    forecast = comparisons.predict(fit, size).iloc[0][list(QUANTILES)]
     sensitivity = comparisons.sensitivity(fit)
     pictures = {
         "caterpillar": estimate_plots.caterpillar(fit, threshold),
@@ -62,6 +64,8 @@ def page(
         attrs=fit.attrs,
         family=family,
         names=fit.names,
+        exact=fit.exact is not None,
+        scales=[name for name, support in family.hyper.items() if support is POSITIVE],
         words=words,
         significant=number,
         hundredths="{:z.2f}".format,
@@ -73,13 +77,14 @@ def page(
         pictures={name: _embedded(picture) for name, picture in pictures.items()},
         groups=table,
         pooling=comparisons.pooling(fit).loc[table.index[evenly(len(table), 12)]],
-        forecast=_forecast(fit),
+        median_size=size,
+        forecast=forecast.map(words.value if (forecast % 1).any() else wording.amount),
         checks=comparisons.checks(fit),
         sensitivity=_most_sensitive(sensitivity, len(family.hyper) + 1),
         priors=sensitivity.attrs["priors"],
         summary=summary.loc[list(family.hyper)],
         diagnosed=summary.dropna(subset="ess"),
-        problems=verdict(fit.result["posterior"], summary, hyperparameters(fit.posterior)),
+        problems=verdict(fit.result["posterior"], summary, fit.posterior.hyperparameters()),
         sizes=fit.result["posterior"].sizes,
         command=command or _call(fit),
         versions={"Python": platform.python_version()} | {name: version(name) for name in PACKAGES},
@@ -95,12 +100,6 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
     return table[table.index.isin([*table.index[:15], *table.index[-15:], *flagged])]
 
 
-def _forecast(fit: Fitted) -> pd.Series:
-    """What a new group of the median size would show."""
-    size = np.quantile(fit.family.size[fit.family.size > 0], 0.5, method="inverted_cdf")
-    return comparisons.predict(fit, size).assign(amount=size).iloc[0]
-
-
 def _most_sensitive(table: pd.DataFrame, main: int) -> pd.DataFrame:
     rest = table[main:].sort_values(["differs", "shift"], key=abs, ascending=False)
     return pd.concat([table[:main], rest[:3]])
@@ -111,13 +110,15 @@ def _embedded(picture: Figure) -> str:
 
 
 def _call(fit: Fitted) -> str:
+    """The Python that repeats the fit."""
     attrs, sizes = fit.attrs, fit.result["posterior"].sizes
-    recipe, priors = attrs["recipe"], f'"{attrs["priors"]}"'
+    package, _, recipe = fit.recipe.build.__module__.rpartition(".")
+    priors = f'"{attrs["priors"]}"'
     if attrs["priors"] == "custom":
         constants = ", ".join(f"{k}={v!r}" for k, v in loads(attrs["constants"]).items())
         priors = f"{recipe}.Priors({constants})"
     return (
-        f"from cookbook import {recipe}\n"
+        f"{f'from {package} ' if package else ''}import {recipe}\n"
         f'{recipe}.fit(data, priors={priors}, sampler="{attrs["sampler"]}", '
         f'driver="{attrs["driver"]}", draws={sizes["draw"]}, tune={attrs["tune"]}, '
         f"chains={sizes['chain']}, random_seed={attrs['seed']})"

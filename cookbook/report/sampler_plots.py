@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import logit
 
 from cookbook.errors import InputError
-from cookbook.grouped.comparisons.fitted import Fitted, Result
-from cookbook.grouped.quadrature.tables import density
+from cookbook.grouped.fitted import Fitted, Result
 from cookbook.grouped.summary import summarize
+from cookbook.grouped.support import POSITIVE, PROPORTION
 from cookbook.report.style import COLOURS, INK, SKY, figure, styled
 
 FEWEST_DRAWS = 20
@@ -21,23 +21,23 @@ FEWEST_DRAWS = 20
 
 @styled()
 def marginals(result: Result) -> Figure:
-    """A histogram of each hyperparameter's draws under its exact density."""
+    """A histogram of each hyperparameter's draws under its exact density, if it has one."""
     fit = Fitted.of(result)
     shown = _hyperparameters(fit)
     picture, panels = figure(2.5, ncols=len(shown))
     for axes, name, (label, draws) in zip(panels, fit.family.hyper, shown.items(), strict=True):
-        x, height = density(fit.posterior, name)
-        if name in fit.family.scales:
+        x, height = fit.exact.density(name) if fit.exact else np.empty((2, 0))
+        if fit.family.hyper[name] is POSITIVE:
             x, height = x / np.log(10), height * np.log(10)
         # The range comes from both, so that a stuck chain cannot hide the mass that it missed.
-        ends = [*np.quantile(draws, [0.001, 0.999]), x[0], x[-1]]
+        ends = [*np.quantile(draws, [0.001, 0.999]), *x]
         counts, edges = np.histogram(draws, 40, (min(ends), max(ends)))
         bars = counts / draws.size / np.diff(edges)
         axes.stairs(bars, edges, fill=True, color=SKY, label="sampled")
-        axes.plot(x, height, color=INK, lw=1.3, label="exact")
-        axes.set(
-            xlabel=label, yticks=[], ylim=(0, 1.1 * max(bars.max(), np.quantile(height, 0.95)))
-        )
+        if fit.exact:
+            axes.plot(x, height, color=INK, lw=1.3, label="exact")
+            axes.set_ylim(0, 1.1 * max(bars.max(), np.quantile(height, 0.95)))
+        axes.set(xlabel=label, yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.spines["left"].set_visible(False)
     picture.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
@@ -72,11 +72,11 @@ def rank_plot(result: Result) -> Figure:
 def _hyperparameters(fit: Fitted) -> xr.Dataset:
     """The draws, on scales on which a heavy tail does not squash the rest."""
     shown: dict[str, Any] = {}
-    for name in fit.family.hyper:
+    for name, support in fit.family.hyper.items():
         draws = fit.result["posterior"].to_dataset()[name]
-        if name in fit.family.scales:
+        if support is POSITIVE:
             shown[f"log10 {name}"] = np.log10(draws.clip(1e-300))
-        elif name in fit.family.axes:
+        elif support is PROPORTION:
             shown[f"logit {name}"] = logit(draws.clip(1e-300, 1 - 1e-16))
         else:
             shown[name] = draws

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from cookbook.grouped.families import Family
+from cookbook.grouped.family import Family
 from cookbook.report.style import INK, plain
 
 LABELLED = 60  # With more groups than this, they cannot each have a row and a name.
@@ -27,7 +27,7 @@ class Scale:
         """The scale for a table of groups, taking in the other values too."""
         median, raw = table["median"], table["raw"].dropna().to_numpy()
         seen = table.dropna(subset="raw")
-        log = family.counts and median.max() > 200 * median.quantile(0.25) > 0
+        log = family.support.nonnegative and median.max() > 200 * median.quantile(0.25) > 0
         low, high = min([seen["lower"].min(), *also]), max([seen["upper"].max(), *also])
         if log:
             smallest = raw[raw > 0].min(initial=median.quantile(0.25))

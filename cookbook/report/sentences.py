@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cookbook.grouped import comparisons
-from cookbook.grouped.comparisons.fitted import Fitted, Result
-from cookbook.grouped.summary import QUANTILES
+from cookbook.grouped.arrays import QUANTILES
+from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report.wording import Wording, chance, listed, p_value
 
 SURE = 0.95
@@ -71,7 +71,7 @@ def _threshold(fit: Fitted, words: Wording, threshold: float) -> Finding:
     above, below = chances.index[chances >= SURE], (chances <= 1 - SURE).sum()
     count = {0: "No group is", 1: "One group is"}.get(len(above), f"{len(above):,} groups are")
     which = (
-        f"With at least 95% probability, the true {words.kind} is above it for "
+        f"With at least 95% probability, the true {words.noun} is above it for "
         f"{words.names(list(above))}"
         if len(above)
         else f"The likeliest is {words.name(chances.index[0])} ({chance(chances.iloc[0])})"
@@ -89,7 +89,7 @@ def _population(fit: Fitted, words: Wording) -> Finding:
     return Finding(
         f"The population mean is {words.value(median)}.",
         f"That is the average over groups of {words.quantity} (95% interval "
-        f"{words.interval(lower, upper)}). The true {words.kind} of a new group would lie from "
+        f"{words.interval(lower, upper)}). The true {words.noun} of a new group would lie from "
         f"{words.interval(new['lower'], new['upper'])}, with 95% probability.",
     )
 
@@ -182,5 +182,5 @@ def _case_mix(fit: Fitted) -> Finding:
     return Finding(
         "The comparison is not adjusted for case mix.",
         "A group may differ because of who or what it deals with, and not how well it does. "
-        f"To adjust, {fit.family.case_mix}.",
+        f"To adjust, {fit.family.words.case_mix}.",
     )

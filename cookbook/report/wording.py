@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cookbook.grouped.comparisons import Fitted, groups
+from cookbook.grouped.comparisons import groups
+from cookbook.grouped.fitted import Fitted
 from cookbook.text import number, plain
 
 
@@ -15,24 +16,27 @@ class Wording:
     ----------
     quantity
         What is estimated, such as "deaths / operations".
-    kind
-        The short word for it: "mean" or "rate".
+    noun
+        The short word for it, such as "mean" or "rate".
+    outcome
+        What is forecast, such as "deaths".
+    columns
+        The user's name for each column of data in the group table.
     size
-        What measures a group's size.
+        That of the column which measures a group's size.
     group
         The name of the column of labels.
     """
 
     def __init__(self, fit: Fitted) -> None:
         names = {role: plain(name) for role, name in fit.names.items()}
-        self.group = names["group"]
-        if fit.family.counts:
-            self.size = names.get("trials") or names["exposure"]
-            self.quantity, self.kind = f"{names['events']} / {self.size}", "rate"
-        else:
-            self.size, self.quantity, self.kind = "observations", f"mean {names['value']}", "mean"
+        words = fit.family.words
+        self.group, self.noun = names["group"], words.noun
+        self.quantity, self.outcome = words.quantity.format(**names), words.outcome.format(**names)
+        self.columns = {column: names.get(column, column) for column in fit.family.columns()}
+        self.size = next(iter(self.columns.values()))
         table = groups(fit)
-        self._counts = fit.family.counts
+        self._fixed_point = not fit.family.support.nonnegative
         self._width = max((table["upper"] - table["lower"]).median(), 1e-300)
 
     def value(self, x: float) -> str:
@@ -40,7 +44,7 @@ class Wording:
         if not np.isfinite(x):
             return number(x)
         place = int(np.floor(np.log10(self._width)))
-        if not self._counts and -5 < place < 7:
+        if self._fixed_point and -5 < place < 7:
             return f"{x:z.{max(0, 2 - place)}f}"
         digits = int(np.floor(np.log10(abs(x)))) - place + 2 if x else 3
         return number(x, min(max(digits, 3), 12))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cookbook import pumps, schools, surgical
-from cookbook.grouped.families import FAMILIES
+from cookbook.grouped.families import Binomial, Normal, Poisson
 
 RECIPES = {"normal": schools, "binomial": surgical, "poisson": pumps}
 
@@ -45,15 +45,15 @@ def lecture(name):
 
 
 def family_of(data):
-    name = "normal" if "value" in data else "binomial" if "trials" in data else "poisson"
-    return FAMILIES[name].from_frame(data)
+    family = Normal if "value" in data else Binomial if "trials" in data else Poisson
+    return family.from_frame(data)
 
 
-def family_and_model(data, priors):
+def quadrature(data, priors):
     family = family_of(data)
     recipe = RECIPES[family.name]
     constants = {"lecture": recipe.Priors(), "weak": None}.get(priors, priors)
-    return family, recipe.build(data, constants)
+    return family.quadrature(recipe.build(data, constants))
 
 
 HARD = {

@@ -6,16 +6,14 @@ from dataclasses import asdict
 import numpy as np
 import xarray as xr
 
-from cookbook.grouped.hyperprior import Hyperprior
-from cookbook.grouped.quadrature import Posterior
-from tests.grouped.cases import RECIPES, family_and_model, family_of
+from tests.grouped.cases import RECIPES, family_of, quadrature
 
 
 def undrawn(data, priors="weak", names=None):
     """A result with no draws, which is enough for all that quadrature answers."""
     family = family_of(data)
     labels = {"group": family.labels.to_numpy(object)}
-    if family.counts:
+    if "events" in data:
         constants = {"n" if "trials" in data else "t": ("group", data.iloc[:, 1].to_numpy())}
     else:
         constants = {"school": ("row", data.group.cat.codes.to_numpy())}
@@ -44,8 +42,7 @@ def undrawn(data, priors="weak", names=None):
 
 def draw(data, priors="weak", draws=500, names=None):
     """Four chains of independent draws, whose hyperparameters are nodes of a fine grid."""
-    family, model = family_and_model(data, priors)
-    grid = Posterior(family, Hyperprior(model, family.sampled)).grid(30)
+    family, grid = family_of(data), quadrature(data, priors).populations(30)
     rng = np.random.default_rng(1)
     nodes = rng.choice(len(grid.weights), 4 * draws, p=grid.weights)
     top = {name: values[nodes] for name, values in grid.hypers.items()}
@@ -54,7 +51,7 @@ def draw(data, priors="weak", draws=500, names=None):
         top = {"mu0": mu0, "sigma2": top["within"], "sigma0_2": top["between"]}
     elif family.name == "binomial":
         top = {"mu": top["a"] / (top["a"] + top["b"]), "phi": top["a"] + top["b"]}
-    effects = family.distribution(family.update(family.drawn(top))).rvs(random_state=rng)
+    effects = family.distribution(family.update(family.population(top))).rvs(random_state=rng)
     posterior = {name: (("chain", "draw"), x.reshape(4, draws)) for name, x in top.items()}
     posterior[family.effect] = ("chain", "draw", "group"), effects.reshape(4, draws, -1)
     coords = {"chain": range(4), "draw": range(draws), "group": family.labels.to_numpy(object)}

@@ -5,8 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 from cookbook.grouped.families.beta_binomial import beta_binomial_cdf
-from cookbook.grouped.hyperprior import Hyperprior
-from tests.grouped.cases import HARD, family_and_model, family_of
+from tests.grouped.cases import HARD, family_of, quadrature
 
 
 @pytest.mark.parametrize("n", [1, 12, 400, 20_000])
@@ -31,11 +30,10 @@ def test_the_poisson_predictive_is_the_negative_binomial():
 
 @pytest.mark.parametrize("case", ["no trials", "six orders"])
 def test_the_quick_likelihood_is_the_sum_of_the_samplers_marginals(case):
-    family, model = family_and_model(HARD[case], "weak")
-    prior, (u, v) = Hyperprior(model, family.sampled), np.array([[-2, 1, 20], [0.5, -3, 4.0]])
-    log_prior = prior.log_density(dict(zip(family.axes, (u, v), strict=True)))
-    summed = family.log_marginal(family.at(prior, u, v)).sum(1)
-    difference = family.log_posterior(prior, u, v) - log_prior - summed
+    posterior, (u, v) = quadrature(HARD[case], "weak"), np.array([[-2, 1, 20], [0.5, -3, 4.0]])
+    log_prior = posterior.prior.log_density(dict(zip(posterior.axes, (u, v), strict=True)))
+    summed = posterior.family.log_marginal(posterior.at(u, v)).sum(1)
+    difference = posterior.log_density(u, v) - log_prior - summed
     assert np.ptp(difference) < 1e-12 * abs(summed).max() + 1e-7
 
 
@@ -44,14 +42,14 @@ def test_the_normal_score_under_complete_pooling_is_a_multivariate_t():
     own, rest = (data.value[data.group == label].to_numpy() for label in ("g0", "g1"))
     shape = rest.var(ddof=1) * (np.eye(len(own)) + 1 / len(rest))
     truth = stats.multivariate_t(np.full(len(own), rest.mean()), shape, len(rest) - 1)
-    assert family_of(data).pooled_log_score()[0] == pytest.approx(truth.logpdf(own))
+    assert family_of(data).baselines().log_score[0] == pytest.approx(truth.logpdf(own))
 
 
 def test_the_count_scores_under_complete_pooling_integrate_the_common_rate():
     truth, _ = integrate.quad(
         lambda p: stats.binom.pmf(3, 40, p) * stats.beta.pdf(p, 9.5, 46.5), 0, 1
     )
-    assert family_of(HARD["two hospitals"]).pooled_log_score()[0] == pytest.approx(np.log(truth))
+    assert family_of(HARD["two hospitals"]).baselines().log_score[0] == pytest.approx(np.log(truth))
     rate = stats.gamma(19.5, scale=1 / 11)
     truth, _ = integrate.quad(lambda r: stats.poisson.pmf(2, 3 * r) * rate.pdf(r), 0, 20)
-    assert family_of(HARD["two pumps"]).pooled_log_score()[0] == pytest.approx(np.log(truth))
+    assert family_of(HARD["two pumps"]).baselines().log_score[0] == pytest.approx(np.log(truth))

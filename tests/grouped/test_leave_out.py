@@ -52,7 +52,7 @@ def test_the_small_grids_for_many_groups_match_refits(family):
     fit = report.Fitted(undrawn(from_the_model(family, 400, np.random.default_rng(5))))
     below, score = left_out(fit)
     for position in np.argsort(below)[[10, -1]]:
-        true_below, true_score = refitted(fit.posterior, position)
+        true_below, true_score = refitted(fit, position)
         assert abs(below[position] - true_below) < 0.01 * min(true_below, 1 - true_below)
         assert score[position] == pytest.approx(true_score, abs=0.01)
 

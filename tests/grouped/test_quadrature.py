@@ -12,11 +12,9 @@ from scipy import special
 
 from cookbook import pumps, schools, surgical
 from cookbook.errors import InputError
-from cookbook.grouped.hyperprior import Hyperprior
-from cookbook.grouped.quadrature import Posterior, exact, tables
-from cookbook.grouped.quadrature.posterior import FINE
+from cookbook.grouped.posterior import FINE
 from tests.grouped.brute_force import dense
-from tests.grouped.cases import HARD, binomial, family_and_model, lecture, normal, poisson, scores
+from tests.grouped.cases import HARD, binomial, lecture, normal, poisson, quadrature, scores
 
 REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "exact.csv")
 QUANTILES = {"lower": 0.025, "median": 0.5, "upper": 0.975}
@@ -24,7 +22,7 @@ few = settings(max_examples=3, deadline=None, derandomize=True, database=None)
 
 
 def table(data, priors="weak", groups=None):
-    return exact(*family_and_model(data, priors), groups)
+    return quadrature(data, priors).parameters(groups)
 
 
 def assert_same(found, expected, tolerance=1e-3):
@@ -123,16 +121,16 @@ def many_groups(kind, spread, count):
 @pytest.mark.parametrize("spread", [0, 0.7])
 @pytest.mark.parametrize("kind", ["normal", "binomial", "poisson"])
 def test_the_small_grid_for_many_groups_agrees_with_the_fine_one(kind, spread):
-    family, model = family_and_model(many_groups(kind, spread, 5000), "weak")
-    posterior = Posterior(family, Hyperprior(model, family.sampled))
+    posterior = quadrature(many_groups(kind, spread, 5000), "weak")
+    family = posterior.family
     some = family.take(np.argsort(family.raw)[[0, 2500, -1]])
     assert (
-        len(posterior.summary_grid().weights)
-        < len(posterior.grid(FINE, overlapping=True).weights) / 2
+        len(posterior.populations_for_effects().weights)
+        < len(posterior.populations(FINE, overlapping=True).weights) / 2
     )
-    found = tables.effects(posterior, some)
-    posterior.summary_grid = lambda: posterior.grid(FINE, overlapping=True)
-    assert_same(found, tables.effects(posterior, some))
+    found = posterior.effects(some)
+    posterior.populations_for_effects = lambda: posterior.populations(FINE, overlapping=True)
+    assert_same(found, posterior.effects(some))
 
 
 def test_a_hundred_thousand_groups_give_the_normal_limit():

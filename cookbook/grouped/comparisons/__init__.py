@@ -1,6 +1,5 @@
 """Answers about the groups. Each function takes a recipe's fit and returns a DataFrame."""
 
-from cookbook.grouped.comparisons.fitted import Fitted
 from cookbook.grouped.comparisons.leave_out import outliers
 from cookbook.grouped.comparisons.other_models import pooling, sensitivity
 from cookbook.grouped.comparisons.predictions import funnel_limits, new_group, predict
@@ -8,7 +7,6 @@ from cookbook.grouped.comparisons.replicates import checks
 from cookbook.grouped.comparisons.standings import compare, groups, rank_probabilities
 
 __all__ = [
-    "Fitted",
     "checks",
     "compare",
     "funnel_limits",

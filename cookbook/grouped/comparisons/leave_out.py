@@ -5,10 +5,11 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from cookbook.errors import InputError
-from cookbook.grouped.comparisons.fitted import Fitted, Result, remembered
-from cookbook.grouped.families import Family, Hypers
-from cookbook.grouped.families.base import blocks
-from cookbook.grouped.quadrature.posterior import COARSE, FINE, MEDIUM, Grid, Posterior
+from cookbook.grouped.arrays import blocks
+from cookbook.grouped.family import Family
+from cookbook.grouped.fitted import Fitted, Result, remembered
+from cookbook.grouped.populations import Hypers
+from cookbook.grouped.posterior import COARSE, FINE, MEDIUM, Posterior
 
 MANY = 200  # Among this many groups, most hardly move the posterior.
 SMALLEST = 1e-12  # A p-value is not resolved below this.
@@ -52,63 +53,63 @@ def flag(below: pd.Series, rate: float) -> pd.DataFrame:
 
 @remembered
 def left_out(fit: Fitted) -> np.ndarray:
-    """`leave_each_out` for a fit, in which no group has set the weak priors that judge it."""
-    found = leave_each_out(fit.posterior)
-    for position in np.flatnonzero(fit.family.dominant() & (fit.attrs["priors"] == "weak")):
-        prior = fit.hyperprior("weak", fit.data.drop(index=position))
-        found[:, position] = refitted(Posterior(fit.family, prior), int(position))
-    return found
-
-
-def leave_each_out(posterior: Posterior) -> np.ndarray:
     """Each group's one-sided p-value (first row) and log predictive probability (second).
 
-    Dividing the posterior by a group's marginal likelihood leaves that group out. This is done on
-    the smallest grid that can bear it, and a group that moves the posterior further is refitted.
+    Dividing the posterior by a group's marginal likelihood leaves that group out. This importance
+    sampling uses as few populations as it can, and a group for which it fails is refitted.
     """
-    family = posterior.family
-    distinct, inverse = family.distinct()
-    found = np.full((2, len(distinct)), np.nan)
-    pending = np.flatnonzero(distinct.size > 0)
-    stages = [(COARSE, 1.02), (MEDIUM, 1.5)] if len(family) > MANY else []
-    for bins, bearable in [*stages, (FINE, 10)]:
+    first, inverse = fit.family.distinct()
+    groups, found = fit.family.take(first), np.full((2, len(first)), np.nan)
+    pending = np.flatnonzero((groups.size > 0) & ~_sways_priors(fit)[first])
+    stages = [(COARSE, 1.02), (MEDIUM, 1.5)] if len(fit.family) > MANY else []
+    for detail, limit in [*stages, (FINE, 10)]:
         if not len(pending):
             break
-        grid = posterior.grid(bins)
-        for block in blocks(len(pending), len(grid.weights), cells=100_000):
-            found[:, pending[block]] = _reweighted(distinct.take(pending[block]), grid, bearable)
+        count = len(fit.posterior.populations(detail).weights)
+        for block in blocks(len(pending), count, cells=100_000):
+            some = pending[block]
+            found[:, some] = _reweighted(groups.take(some), fit.posterior, detail, limit)
         pending = pending[np.isnan(found[0, pending])]
-    for which in pending:
-        found[:, which] = refitted(posterior, int(np.argmax(inverse == which)))
+    for which in np.flatnonzero((groups.size > 0) & np.isnan(found[0])):
+        found[:, which] = refitted(fit, first[which])
     return found[:, inverse]
 
 
-def refitted(posterior: Posterior, position: int) -> np.ndarray:
-    """The same two numbers for one group, from a new quadrature of all the others."""
-    family = posterior.family
-    others = family.take(np.arange(len(family)) != position)
-    group = family.take(np.array([position]))
+def refitted(fit: Fitted, position: int) -> np.ndarray:
+    """The same two numbers for one group, from a new fit to all the others."""
+    group = fit.family.take(np.array([position]))
+    if fit.exact and not _sways_priors(fit)[position]:
+        posterior: Posterior = fit.exact.without(position)
+    else:
+        others = fit.data[fit.data["group"] != group.labels[0]]
+        others = others.assign(group=others["group"].cat.remove_unused_categories())
+        posterior = fit.refit(fit.attrs["priors"], others)
     # Finer than usual, since a small p-value comes from the posterior's far tail.
-    grid = Posterior(others, posterior.prior).grid(2 * FINE)
-    log_marginal = group.log_marginal(grid.hypers)
-    below = grid.weights @ _mid_cdf(group, grid.hypers, log_marginal)
-    return np.r_[below, logsumexp(log_marginal[:, 0], b=grid.weights)]
+    populations = posterior.populations(2 * FINE)
+    log_marginal = group.log_marginal(populations.hypers)
+    below = populations.weights @ _mid_cdf(group, populations.hypers, log_marginal)
+    return np.r_[below, logsumexp(log_marginal[:, 0], b=populations.weights)]
 
 
-def _reweighted(groups: Family, grid: Grid, bearable: float) -> np.ndarray:
-    """NaN for a group whose importance ratios have a mean square above ``bearable``."""
-    hypers, weights = groups.unseen(grid.hypers), grid.weights[:, None]
+def _sways_priors(fit: Fitted) -> np.ndarray:
+    """The groups that must be judged under priors set from the other groups alone."""
+    return fit.family.sways_weak_priors() & (fit.attrs["priors"] == "weak")
+
+
+def _reweighted(groups: Family, posterior: Posterior, detail: float, limit: float) -> np.ndarray:
+    """The two numbers by importance sampling; NaN where the ratios' mean square exceeds `limit`."""
+    populations = posterior.populations(detail)
+    hypers, weights = posterior.leave_out(groups, populations.hypers), populations.weights[:, None]
     log_marginal = groups.log_marginal(hypers)
     log_score = -logsumexp(-log_marginal, b=weights, axis=0)
     ratios = np.exp(log_score - log_marginal)
     below = (weights * ratios * _mid_cdf(groups, hypers, log_marginal)).sum(0)
-    # Mass that moves to the grid's lightest nodes may be on its way off the grid.
-    at_edge = (weights * ratios)[grid.weights < 1e-7].sum(0)
-    trusted = ((weights * ratios**2).sum(0) <= bearable) & (at_edge < 1e-3)
+    # If mass moves to a grid's lightest nodes, more of it may lie beyond the grid.
+    at_edge = (weights * ratios)[populations.weights < 1e-7].sum(0)
+    trusted = ((weights * ratios**2).sum(0) <= limit) & (at_edge < 1e-3)
     return np.where(trusted, [below, log_score], np.nan)
 
 
 def _mid_cdf(groups: Family, hypers: Hypers, log_marginal: np.ndarray) -> np.ndarray:
     at_most = groups.predictive_cdf(hypers, groups.size, groups.observed)
-    tie = np.exp(log_marginal) if groups.counts else 0
-    return np.maximum(at_most, tie) - tie / 2
+    return groups.outcome_support.mid_cdf(at_most, log_marginal)

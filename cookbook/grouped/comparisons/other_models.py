@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.comparisons.fitted import Fitted, Result, remembered
 from cookbook.grouped.comparisons.leave_out import left_out
-from cookbook.grouped.comparisons.predictions import population
 from cookbook.grouped.comparisons.standings import LIMITS, groups
-from cookbook.grouped.families import Family
-from cookbook.grouped.quadrature import Posterior, tables
+from cookbook.grouped.family import Family
+from cookbook.grouped.fitted import Fitted, Result, remembered
+from cookbook.grouped.posterior import Posterior
+from cookbook.grouped.support import POSITIVE
 
 # Priors matter if they move a median by this many sds, or stretch an interval by this factor.
 SHIFT, STRETCH = 0.5, 1.5
@@ -16,7 +16,7 @@ MOST_GROUPS = 60
 
 
 def sensitivity(result: Result) -> pd.DataFrame:
-    """The main quantities under the fit's priors and under the other set, both by quadrature.
+    """The main quantities under the fit's priors and under the other set.
 
     The other set is the lecture's for a fit with weak priors, and otherwise the weak one. The rows
     are the hyperparameters, a new group and the groups: all of them up to 60, and beyond that the
@@ -38,11 +38,11 @@ def _sensitivity(fit: Fitted) -> pd.DataFrame:
     if names[0] == "weak":
         names[1] = "lecture"
     shown = _most_exposed(family)
-    own, other = (_main_quantities(p, shown) for p in (fit.posterior, fit.under(names[1])))
+    own, other = (_main_quantities(p, shown) for p in (fit.posterior, fit.refit(names[1])))
     table = pd.concat([own.add_prefix(f"{names[0]}_"), other.add_prefix(f"{names[1]}_")], axis=1)
 
     # Spreads and scales are compared by their ratios.
-    scales = list(family.scales)
+    scales = [name for name, support in family.hyper.items() if support is POSITIVE]
     for side in own, other:
         side.loc[scales] = np.log(side.loc[scales])
     width, other_width = ((t["upper"] - t["lower"]).clip(lower=1e-300) for t in (own, other))
@@ -56,6 +56,7 @@ def _sensitivity(fit: Fitted) -> pd.DataFrame:
 
 
 def _most_exposed(family: Family) -> Family:
+    """The groups that priors move most: the smallest, the lowest and the highest."""
     if len(family) <= MOST_GROUPS:
         return family
     third = MOST_GROUPS // 3
@@ -64,15 +65,14 @@ def _most_exposed(family: Family) -> Family:
 
 
 def _main_quantities(posterior: Posterior, shown: Family) -> pd.DataFrame:
-    parts = tables.hyperparameters(posterior), population(posterior)
-    return pd.concat([*parts, tables.effects(posterior, shown)])[list(LIMITS)]
+    parts = posterior.hyperparameters(), posterior.new_group(), posterior.effects(shown)
+    return pd.concat(parts)[list(LIMITS)]
 
 
 def pooling(result: Result) -> pd.DataFrame:
     """Each group's estimate with no pooling, partial pooling (the fit) and complete pooling.
 
-    Without the hierarchy the prior is Jeffreys's for counts. For the normal family it is flat in
-    the means and in the log of one common variance.
+    Without the hierarchy, the prior is the family's reference prior, such as Jeffreys's.
 
     Returns
     -------
@@ -84,11 +84,11 @@ def pooling(result: Result) -> pd.DataFrame:
     """
     fit = Fitted.of(result)
     family, partial = fit.family, groups(fit)
-    alone, together = family.unpooled(), family.merged().unpooled()
+    unpooled, pooled, pooled_score = family.baselines()
     has_data = np.where(family.size > 0, 1, np.nan)
-    table = {f"none_{name}": alone.ppf(p) * has_data for name, p in LIMITS.items()}
+    table = {f"none_{name}": unpooled.ppf(p) * has_data for name, p in LIMITS.items()}
     table |= {f"partial_{name}": partial[name] for name in LIMITS}
-    table |= {f"complete_{name}": together.ppf(p)[0] for name, p in LIMITS.items()}
+    table |= {f"complete_{name}": pooled.ppf(p) for name, p in LIMITS.items()}
     table["partial_score"] = left_out(fit)[1]
-    table["complete_score"] = family.pooled_log_score() * has_data
+    table["complete_score"] = pooled_score * has_data
     return pd.DataFrame(table, index=partial.index)

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.comparisons.fitted import Fitted, Result, check_threshold, remembered
-from cookbook.grouped.families.base import blocks
-from cookbook.grouped.summary import QUANTILES, sorted_quantiles
+from cookbook.grouped.arrays import QUANTILES, blocks, sorted_quantiles
+from cookbook.grouped.fitted import Fitted, Result, remembered
 
 LIMITS = {name: QUANTILES[name] for name in ("median", "lower", "upper")}  # In the tables' order.
 MOST_RANKS = 20_000_000  # With more values than this, fewer draws are ranked, but 1,000 at least.
@@ -32,7 +31,7 @@ def groups(result: Result, threshold: float | None = None) -> pd.DataFrame:
         for, ``p_above_threshold``.
     """
     fit = Fitted.of(result)
-    check_threshold(fit.family.name, threshold)
+    fit.family.check_threshold(threshold)
     table = _standings(fit).copy()
     if threshold is not None:
         table["p_above_threshold"] = share_above(fit, threshold)
@@ -45,13 +44,13 @@ def compare(result: Result, first: Any, second: Any) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        The ``difference`` (first less second) and, for rates, the ``ratio``, each with ``median``,
-        ``lower``, ``upper`` and ``p_greater``, the probability that the first is the greater.
+        The ``difference`` (first less second) and, for positive effects, the ``ratio``. Each has
+        ``median``, ``lower``, ``upper`` and ``p_greater``, the chance that the first is greater.
     """
     fit = Fitted.of(result)
     a, b = fit.effects[:, fit.family.positions([first, second])].T.astype(float)
     contrasts = {"difference": a - b}
-    if fit.family.counts:
+    if fit.family.support.nonnegative:
         # Rates too small for floating point are recorded as zero.
         with np.errstate(divide="ignore", over="ignore"):
             contrasts["ratio"] = np.divide(a, b, out=np.ones_like(a), where=a != b)
@@ -81,11 +80,7 @@ def rank_probabilities(result: Result, bins: int = 100) -> pd.DataFrame:
 @remembered
 def _standings(fit: Fitted) -> pd.DataFrame:
     family, ranks = fit.family, _ranks(fit)
-    if family.counts:
-        table = fit.data.drop(columns="group")
-    else:
-        table = pd.DataFrame({"observations": family.size.astype(int)})
-    table = table.set_axis(family.labels.rename("group")).assign(raw=family.raw)
+    table = pd.DataFrame(family.columns() | {"raw": family.raw}, family.labels.rename("group"))
     table[list(LIMITS)] = _quantiles(fit.effects, interpolate=True)
     table[["rank", "rank_lower", "rank_upper"]] = _quantiles(ranks, interpolate=False).astype(int)
     for name, winners in ("p_lowest", ranks.argmin(1)), ("p_highest", ranks.argmax(1)):
@@ -103,7 +98,7 @@ def _ranks(fit: Fitted) -> np.ndarray:
     for block in blocks(draws, count):
         effects = thinned[block].astype(float)
         # Draws rounded to the edge of the support tie, and file order must not decide between them.
-        for edge, outwards in zip(fit.family.support, (-1, 1), strict=True):
+        for edge, outwards in (fit.family.support.low, -1), (fit.family.support.high, 1):
             tied = effects == edge
             effects[tied] += outwards * rng.random(tied.sum())
         np.put_along_axis(ranks[block], effects.argsort(1), np.arange(1, count + 1), 1)

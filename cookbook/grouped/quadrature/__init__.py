@@ -1,6 +1,6 @@
-"""Exact posteriors of the three hierarchical models."""
+"""Exact posteriors for families with two hyperparameters that have no closed form."""
 
-from cookbook.grouped.quadrature.posterior import Posterior
-from cookbook.grouped.quadrature.tables import exact
+from cookbook.grouped.quadrature.hyperprior import Hyperprior
+from cookbook.grouped.quadrature.nested import Quadrature
 
-__all__ = ["Posterior", "exact"]
+__all__ = ["Hyperprior", "Quadrature"]

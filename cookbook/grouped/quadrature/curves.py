@@ -1,6 +1,6 @@
-"""Log densities on the real line, traced at few points and interpolated between them.
+"""Log densities on the real line, evaluated at a few knots and interpolated between them.
 
-Many curves are traced at once, so that a costly density is called a few times on long arrays.
+Many curves are fitted at once, so that a costly density is called a few times on long arrays.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,8 @@ from cookbook.errors import InputError
 
 # The first look, on a log scale around a guess: close steps nearby, and a long reach for tails.
 _STEPS = np.array([1, 2.5, 4.5, 7, 10, 14, 20, 35, 70, 150, 300])
-DEPTH = 25.0  # This far below its top, a log density is of no account.
-TOLERANCE = 1e-3  # On a cubic's error at the top. The quintic that is used does much better.
+DEPTH = 25.0  # Where a log density is this far below its maximum, it is ignored.
+TOLERANCE = 1e-3  # For a cubic's error near the maximum. The quintic that is used does better.
 ZERO = -1e200  # Stands for log(0), and can be interpolated.
 
 
@@ -52,7 +52,7 @@ class Curves:
         x, y = self.x[far], self.y[far]
         return -np.inf if y[-1] <= ZERO / 2 else (y[-1] - y[0]) / (x[-1] - x[0])
 
-    def wanted(self) -> tuple[np.ndarray, np.ndarray]:
+    def new_knots(self) -> tuple[np.ndarray, np.ndarray]:
         """Curve and position of new knots, in the intervals that are not yet resolved."""
         left, gap = self._intervals()
         rising = np.diff(self.y) > 0
@@ -75,7 +75,7 @@ class Curves:
         return self.curve[start], self.x[start] + (k + 1) * (width / parts)[interval]
 
     def _intervals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each interval's left knot, and how far it lies below the top of any integrand."""
+        """Each interval's left knot, and how far it lies below the maximum of any integrand."""
         tilted = [self.y + power * self.x for power in self.powers]
         gap = np.min([highest(self.curve, y)[self.curve] - y for y in tilted], axis=0)
         left = np.flatnonzero(np.diff(self.curve) == 0)
@@ -103,7 +103,7 @@ def highest(curve: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(y, np.flatnonzero(np.diff(curve, prepend=-1)))
 
 
-def trace(
+def fit_curves(
     log_density: Callable[[np.ndarray, np.ndarray], np.ndarray],
     guesses: np.ndarray,
     reach: float = 300,
@@ -139,5 +139,5 @@ def trace(
             raise InputError("with these data and priors the posterior is too rough to integrate")
         order = np.lexsort((x, curve))
         curves = Curves(curve[order], x[order], y[order], powers, rounding)
-        new_curve, new_x = curves.wanted()
+        new_curve, new_x = curves.new_knots()
     return curves

@@ -1,4 +1,4 @@
-"""Short integration rules for traced densities."""
+"""Short integration rules for densities that are given as `Curves`."""
 
 import numpy as np
 

@@ -1,0 +1,34 @@
+"""The columns of a summary table, and ways through arrays that are too large to copy whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+QUANTILES = {"lower": 0.025, "median": 0.5, "upper": 0.975}
+ESTIMATES = ["mean", "sd", *QUANTILES]
+DIAGNOSTICS = ["ess", "r_hat"]
+
+
+def blocks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:
+    """Slices of ``range(length)`` so short that a table ``width`` wide stays small."""
+    step = max(1, cells // max(width, 1))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spaced positions in ``range(count)``, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def sorted_quantiles(ordered: np.ndarray, interpolate: bool = True) -> np.ndarray:
+    """The `QUANTILES` of each sorted row. `np.quantile` would take longer than the sort."""
+    at = np.array(list(QUANTILES.values())) * (ordered.shape[1] - 1)
+    at = at if interpolate else at.round()
+    below, above = ordered[:, np.floor(at).astype(int)], ordered[:, np.ceil(at).astype(int)]
+    return below + (above - below) * (at % 1)
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    """Each row with mean 0 and sd 1, or NaN if it is constant."""
+    sd = np.where(np.ptp(values, 1) > 0, values.std(1), np.nan)
+    return (values - values.mean(1, keepdims=True)) / sd[:, None]
