@@ -116,9 +116,12 @@ def steps(model: pm.Model) -> list[Any]:
 def fit(
     events: int = EVENTS, trials: int = TRIALS, *, prior: Prior = FLAT, **sampling: Any
 ) -> DataTree:
-    """Sample the model with its `steps`. Other keywords go to `cookbook.sample`."""
+    """Sample with `steps`, and hold the draws to `exact`. Keywords go to `cookbook.sample`."""
+    from cookbook.grouped.verdict import hold_to_exact
+
     pins = model(events, trials, prior=prior)
-    return cb.sample(steps(pins), model=pins, **sampling)
+    result = cb.sample(steps(pins), model=pins, **sampling)
+    return hold_to_exact(result, lambda: exact(events, trials, prior=prior))
 
 
 if __name__ == "__main__":

@@ -128,12 +128,22 @@ def steps(model: pm.Model, *, collapsed: bool = False) -> list[Any]:
 
 
 def fit(
-    data: Source | None = None, *, priors: Priors | str | None = None, **sampling: Any
+    data: Source | None = None,
+    *,
+    priors: Priors | str | None = None,
+    known: pd.DataFrame | None = None,
+    **sampling: Any,
 ) -> DataTree:
-    """Sample the model, collapsed unless it is the example. Keywords go to `cookbook.sample`."""
+    """Sample the model, collapsed unless it is the example. Keywords go to `cookbook.sample`.
+
+    The verdict holds the draws to the table from `exact`. Pass it as `known` if it is at hand.
+    """
+    from cookbook.grouped.verdict import hold_to_exact
+
     frame = load(data)
     line = model(frame, priors=priors)
-    return cb.sample(steps(line, collapsed=not frame.equals(load())), model=line, **sampling)
+    result = cb.sample(steps(line, collapsed=not frame.equals(load())), model=line, **sampling)
+    return hold_to_exact(result, lambda: exact(frame, priors=priors) if known is None else known)
 
 
 def _settle(

@@ -9,18 +9,16 @@ import pandas as pd
 from xarray import DataTree
 
 from cookbook.gibbs.derivation import agrees
-from cookbook.grouped.arrays import evenly
 from cookbook.grouped.comparisons import outliers
 from cookbook.grouped.comparisons.standings import share_above
 from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.recipe import Recipe
-from cookbook.grouped.summary import blank_absent_moments, summarize, verdict
+from cookbook.grouped.summary import summarize
 
 ALL_SHOWN = 12  # so many groups fit on the screen
 EXTREMES = 3  # of more, it shows so many at each end
-# ESS and R-hat take half a second for a million draws. Past the budget, some groups stand for all.
+# ESS and R-hat take half a second for a million draws. Past the budget, not all groups get them.
 DIAGNOSIS_BUDGET = 4_000_000
-SOME_GROUPS = 100
 MOST_JUDGED = 10_000  # for more groups, the search for outliers is left to the report
 
 
@@ -44,18 +42,19 @@ class Answer:
         self.family = family = self.fitted.family
         self.page: Path | None = None
 
-        self.hyper = summarize(result, family.hyper)
-        self.effects, self.shown, self.diagnosed = _effects(result["posterior"][family.effect])
-        # Only a group with no data can lack a moment, and all such groups have one posterior.
-        empty = np.flatnonzero(family.size == 0)
-        labels = family.labels[np.union1d(self.shown, empty[:1])]
-        self.exact = self.fitted.posterior.parameters(list(labels))
-        names = self.effects.index[empty]
-        of_empty = self.exact.loc[names[:1].repeat(len(names))].set_axis(names)
-        blank_absent_moments(self.hyper, self.exact)
-        blank_absent_moments(self.effects, of_empty)
+        verdict = self.fitted.verdict
+        verdict.store(result)
+        self.hyper = summarize(result, family.hyper, known=verdict.table)
+        self.effects, self.shown = _effects(result["posterior"][family.effect], verdict.table)
+        self.diagnosed = int(self.effects.ess.count())
+        posterior = self.fitted.posterior
+        self.exact = posterior.parameters(list(family.labels[np.sort(self.shown)]))
+        # Draws always have a mean and an sd, even where the posterior has none.
+        moments = ["mean", "sd"]
+        self.hyper[moments] = self.hyper[moments].where(self.exact.notna())
+        self.effects[moments] = self.effects[moments].where(posterior.has_moments(family.size))
         self.table = pd.concat([self.hyper, self.effects])
-        self.problems = verdict(result["posterior"], self.table, self.exact.loc[self.hyper.index])
+        self.problems = verdict.problems
         self.divergences = int(np.sum(result["sample_stats"].dataset.get("diverging", 0)))
 
         if threshold is not None:
@@ -114,14 +113,13 @@ class Answer:
         return dict(self.recipe.slide) if same else {}
 
 
-def _effects(draws: Any) -> tuple[pd.DataFrame, np.ndarray, int]:
-    """The groups' summary, the positions of those to show, and how many were diagnosed."""
-    table = summarize({draws.name: draws}, diagnose=[])
-    order = np.argsort(table["median"].to_numpy(), kind="stable")
-    shown = diagnosed = np.arange(len(order))
-    if len(order) > ALL_SHOWN:
+def _effects(draws: Any, known: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """The groups' summary, and the positions of those to show."""
+    diagnose: list[int] | None = [] if draws.size > DIAGNOSIS_BUDGET else None
+    table = summarize({draws.name: draws}, diagnose=diagnose, known=known)
+    shown = np.arange(len(table))
+    if len(table) > ALL_SHOWN:
+        order = np.argsort(table["median"].to_numpy(), kind="stable")
         shown = np.r_[order[:EXTREMES], order[-EXTREMES:]]
-    if draws.size > DIAGNOSIS_BUDGET:
-        diagnosed = np.union1d(shown, order[evenly(len(order), SOME_GROUPS)])
-    table.iloc[diagnosed] = summarize({draws.name: draws[..., diagnosed]}).to_numpy()
-    return table, shown, len(diagnosed)
+        table.iloc[shown] = summarize({draws.name: draws[..., shown]}, known=table).to_numpy()
+    return table, shown

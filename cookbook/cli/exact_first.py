@@ -1,6 +1,7 @@
 """What the commands share whose answer is exact, and which sample only on request."""
 
 import argparse
+import logging
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 
 from cookbook.cli.command import DONE, NOT_CONVERGED, Parser, whole_number
 from cookbook.cli.output import print_json, say, table
-from cookbook.grouped.summary import COLUMNS, blank_absent_moments, summarize, verdict
+from cookbook.grouped.arrays import DIAGNOSTICS, ESTIMATES
 from cookbook.report.folder import check_folder, staged
 from cookbook.text import digits_for, number
 
@@ -40,13 +41,17 @@ def deliver(
     """Sample and save pictures if asked to, then print `details` as JSON or `sections` as text."""
     if args.out is not None:
         check_folder(args.out, PICTURES)
-    result = {"parameters": exact.reindex(columns=COLUMNS).to_dict("index"), **details}
+    result = {
+        "parameters": exact.reindex(columns=ESTIMATES + DIAGNOSTICS).to_dict("index"),
+        **details,
+    }
     problems: list[str] = []
     seed = None
     if args.sample or any(given is not None for given in (args.draws, args.chains, args.seed)):
         seed = secrets.randbelow(2**31) if args.seed is None else args.seed
-        draws = fit(draws=args.draws or 5000, chains=args.chains or 4, random_seed=seed)
-        sampled, problems = _judge(draws["posterior"], exact)
+        sampled, problems = _sample(
+            fit, exact, draws=args.draws or 5000, chains=args.chains or 4, random_seed=seed
+        )
         result |= {"parameters": sampled.to_dict("index"), "exact": exact.to_dict("index")}
         rows = [
             [name, *cells(row), f"{row.ess:.0f}".replace("nan", "-"), number(row.r_hat, 4)]
@@ -78,13 +83,23 @@ def cells(summary: Any) -> list[str]:
     return [text("mean"), number(summary["sd"]), text("median"), limits]
 
 
-def _judge(posterior: Any, exact: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Summarise the draws, and hold them to the exact quantiles as well as to R-hat and ESS."""
-    sampled = summarize(posterior, exact.index)
-    blank_absent_moments(sampled, exact)
+def _sample(
+    fit: Callable[..., Any], exact: pd.DataFrame, **options: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """The summary of a fit's draws, and the problems in its verdict."""
+    from cookbook.grouped.summary import summarize  # imports PyMC
+
+    log = logging.getLogger("cookbook")
+    log.disabled = True  # The command states the verdict itself, after the result.
+    try:
+        result = fit(**options)
+    finally:
+        log.disabled = False
+    sampled = summarize(result, exact.index)
+    sampled[["mean", "sd"]] = sampled[["mean", "sd"]].where(exact.notna())
     # A chain that never moves is right if nearly all the probability is on its value.
-    sampled.loc[(sampled.ess == 0) & (exact.lower == exact.upper), ["ess", "r_hat"]] = np.nan
-    return sampled, verdict(posterior, sampled, exact)
+    sampled.loc[(sampled.ess == 0) & (exact.lower == exact.upper), DIAGNOSTICS] = np.nan
+    return sampled, result.attrs["problems"].splitlines()
 
 
 def _save(folder: str, pictures: Sequence[Any]) -> None:

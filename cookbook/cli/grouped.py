@@ -68,13 +68,14 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
             chains=args.chains,
             random_seed=args.seed,
             progressbar=sys.stderr.isatty(),
+            compute_convergence_checks=False,  # judged below, where the answer can share the work
         )
     answer = Answer(recipe, data, result, args.threshold)
     keep = args.out is not None and answer.problems and report.page_in(args.out).exists()
     if args.out is not None and not keep:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
         again = shlex.join(words + seed)
-        answer.page = report.write(answer.fitted, args.out, args.threshold, again, answer.table)
+        answer.page = report.write(answer.fitted, args.out, args.threshold, again)
 
     if args.json:
         print_json(answer.as_dict())

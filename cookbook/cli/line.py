@@ -113,7 +113,9 @@ def _answer(
             plot_predictive(line, data, prior=stated),
         ]
 
-    return deliver(args, exact, details, sections, pictures, partial(fit, priors=priors))
+    return deliver(
+        args, exact, details, sections, pictures, partial(fit, priors=priors, known=exact)
+    )
 
 
 def _conflicts(prior: Line, exact: pd.DataFrame, priors: Priors) -> list[str]:

@@ -99,7 +99,7 @@ def _closing(answer: Answer) -> list[str]:
     if answer.diagnosed < len(answer.effects):
         verdict += (
             f" ESS and R-hat cover the hyperparameters and {answer.diagnosed} groups,"
-            " evenly spaced from lowest to highest."
+            " those shown and those that seem to mix worst."
         )
     page = [plain(f"Report: {answer.page}")] if answer.page else []
     return [paragraph(verdict), *_out_of_line(answer), *page]

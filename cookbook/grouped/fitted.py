@@ -11,10 +11,12 @@ import pymc as pm
 import xarray as xr
 
 from cookbook.errors import InputError
+from cookbook.gibbs.convergence import Verdict
 from cookbook.grouped import registry
 from cookbook.grouped.family import Family
 from cookbook.grouped.posterior import Posterior, Sampled
 from cookbook.grouped.quadrature import Quadrature
+from cookbook.grouped.verdict import judge_groups
 
 type Result = xr.DataTree | Fitted
 
@@ -84,6 +86,11 @@ class Fitted:
     def posterior(self) -> Posterior:
         """What the comparisons read: the quadrature if there is one, and otherwise the draws."""
         return self.exact or self.sampled
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The verdict on these draws. A stored one may be absent, or be of draws since cut."""
+        return judge_groups(self.result, self.family, self.exact)
 
     def refit(self, priors: str, data: pd.DataFrame | None = None) -> Posterior:
         """The posterior under the "lecture", "weak" or "custom" priors, or from other data."""

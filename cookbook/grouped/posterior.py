@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,7 @@ class Posterior(ABC):
         """
         return np.full((len(size), 2), True)
 
+    @cached_property
     def hyperparameters(self) -> pd.DataFrame:
         """A row of `ESTIMATES` for each hyperparameter."""
         names = list(self.family.hyper)
@@ -71,7 +73,7 @@ class Posterior(ABC):
         """The rows of the hyperparameters and of the groups with these labels, by default all."""
         family = self.family
         groups = family if labels is None else family.take(family.positions(list(labels)))
-        return pd.concat([self.hyperparameters(), self.effects(groups)])
+        return pd.concat([self.hyperparameters, self.effects(groups)])
 
     def describe(
         self, populations: Populations, probabilities: Iterable[float] = QUANTILES.values()

@@ -21,7 +21,7 @@ def sample_with_pymc(options: dict[str, Any]) -> DataTree:
             options["model"], options["chains"], options["random_seed"]
         )
     with _interruptible():
-        result = pm.sample(**{"compute_convergence_checks": False} | options)
+        result = pm.sample(**options)
     sizes = result.posterior.sizes
     if (sizes["chain"], sizes["draw"]) != (options["chains"], options["draws"]):
         raise KeyboardInterrupt  # a callback, or a chain's own process, was interrupted

@@ -14,11 +14,13 @@ from xarray import DataTree
 
 from cookbook import gibbs
 from cookbook.errors import InputError
+from cookbook.gibbs.convergence import Verdict
 from cookbook.gibbs.explanation import prior
 from cookbook.grouped import registry
 from cookbook.grouped.family import Family
 from cookbook.grouped.priors import Constants
 from cookbook.grouped.pymc_driver import sample_with_pymc
+from cookbook.grouped.verdict import judge_groups
 from cookbook.tables import Roles, Source, read
 
 SAMPLERS = ("lecture", "collapsed", "nuts")
@@ -129,6 +131,7 @@ class Recipe:
         tune: int | None = None,
         chains: int = 4,
         random_seed: Any = None,
+        compute_convergence_checks: bool = True,
         **options: Any,
     ) -> DataTree:
         """Sample the posterior.
@@ -145,6 +148,9 @@ class Recipe:
             Run the steps with `cookbook.sample` or with `pm.sample`.
         draws, tune, chains, random_seed, **options
             Passed to the driver. The default draws give about 2,000 effective draws or more.
+        compute_convergence_checks : bool
+            Judge the draws, store the verdict in ``attrs["converged"]`` and ``attrs["problems"]``,
+            and log a warning if they have not converged.
         """
         tidy = self.load(data)
         constants = self._constants(tidy, priors)
@@ -161,6 +167,7 @@ class Recipe:
             "chains": chains,
             "random_seed": seed,
             "model": model,
+            "compute_convergence_checks": False,  # judged below, alike for every driver
         }
         if steps and driver == "compiled":
             result = gibbs.sample(steps, **options)
@@ -186,6 +193,12 @@ class Recipe:
             "seed": seed if isinstance(seed, int) and seed < 2**63 else str(seed),
             "tune": options["tune"],
         }
+        verdict = Verdict.unchecked()
+        if compute_convergence_checks:
+            family = self.family.from_frame(tidy)
+            verdict = judge_groups(result, family, family.quadrature(model))
+            verdict.warn("Try more draws, or another sampler.")
+        verdict.store(result)
         return result
 
     def _constants(self, data: pd.DataFrame, priors: PriorChoice) -> Constants | None:

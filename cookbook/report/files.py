@@ -6,8 +6,6 @@ from os import PathLike
 from os.path import expanduser
 from pathlib import Path
 
-import pandas as pd
-
 from cookbook.grouped.comparisons import groups, outliers
 from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report import folder as folders
@@ -30,7 +28,6 @@ def write(
     folder: str | PathLike[str],
     threshold: float | None = None,
     command: str | None = None,
-    summary: pd.DataFrame | None = None,
 ) -> Path:
     """Write ``report.html``, ``groups.csv`` and ``posterior.nc``, and return the page's path.
 
@@ -46,15 +43,13 @@ def write(
         A value that each group's chance of exceeding is wanted for.
     command
         What reproduces the fit. By default, the page shows the call to ``fit``.
-    summary
-        The table from `cookbook.grouped.summary.summarize`, if it is already at hand.
     """
     from cookbook.report.page import page
 
     fit = Fitted.of(result)
     fit.family.check_threshold(threshold)
     with folders.staged(folder, NAMES) as scratch:
-        html = page(fit, threshold, command, summary)
+        html = page(fit, threshold, command)
         # A file name in the command can hold bytes that are not text.
         (scratch / PAGE).write_text(html, encoding="utf-8", errors="backslashreplace")
         table = groups(fit, threshold).join(outliers(fit).drop(columns="p_below"))

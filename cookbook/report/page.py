@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from cookbook.grouped import comparisons
 from cookbook.grouped.arrays import QUANTILES, evenly
 from cookbook.grouped.fitted import Fitted
-from cookbook.grouped.summary import summarize, verdict
+from cookbook.grouped.summary import summarize
 from cookbook.grouped.support import POSITIVE
 from cookbook.report import estimate_plots, league_plots, sampler_plots, wording
 from cookbook.report.sentences import gather
@@ -24,14 +24,9 @@ LISTED = 100  # With more groups than this, the page lists the extremes and leav
 PACKAGES = ("gibbs-cookbook", "pymc", "pytensor", "arviz", "numba", "numpy", "scipy")
 
 
-def page(
-    fit: Fitted, threshold: float | None, command: str | None, summary: pd.DataFrame | None
-) -> str:
+def page(fit: Fitted, threshold: float | None, command: str | None) -> str:
     """The HTML. Everything that a user typed is escaped, and nothing is fetched."""
     family, words = fit.family, wording.Wording(fit)
-    if summary is None:
-        variables = [*family.hyper, family.effect]
-        summary = summarize(fit.result, variables, diagnose=evenly(len(family), 20))
     table = _listed(comparisons.groups(fit, threshold).join(comparisons.outliers(fit)))
     size = np.quantile(family.size[family.size > 0], 0.5, method="inverted_cdf")
     forecast = comparisons.predict(fit, size).iloc[0][list(QUANTILES)]
@@ -82,9 +77,9 @@ def page(
         checks=comparisons.checks(fit),
         sensitivity=_most_sensitive(sensitivity, len(family.hyper) + 1),
         priors=sensitivity.attrs["priors"],
-        summary=summary.loc[list(family.hyper)],
-        diagnosed=summary.dropna(subset="ess"),
-        problems=verdict(fit.result["posterior"], summary, fit.posterior.hyperparameters()),
+        summary=summarize(fit.result, family.hyper, known=fit.verdict.table),
+        diagnosed=fit.verdict.table,
+        problems=fit.verdict.problems,
         sizes=fit.result["posterior"].sizes,
         command=command or _call(fit),
         versions={"Python": platform.python_version()} | {name: version(name) for name in PACKAGES},
@@ -117,9 +112,11 @@ def _call(fit: Fitted) -> str:
     if attrs["priors"] == "custom":
         constants = ", ".join(f"{k}={v!r}" for k, v in loads(attrs["constants"]).items())
         priors = f"{recipe}.Priors({constants})"
+    thin = fit.result["posterior"].attrs.get("thin", 1)
     return (
         f"{f'from {package} ' if package else ''}import {recipe}\n"
         f'{recipe}.fit(data, priors={priors}, sampler="{attrs["sampler"]}", '
         f'driver="{attrs["driver"]}", draws={sizes["draw"]}, tune={attrs["tune"]}, '
+        f"{f'thin={thin}, ' if thin > 1 else ''}"
         f"chains={sizes['chain']}, random_seed={attrs['seed']})"
     )

@@ -80,14 +80,15 @@ def test_many_groups_show_their_extremes_and_some_are_diagnosed(run, monkeypatch
     frame.loc[[20, 21], ["time", "failures"]] = 0
     frame.to_csv("many.csv", index=False)
     monkeypatch.setattr(answer, "DIAGNOSIS_BUDGET", 1000)
-    monkeypatch.setattr(answer, "SOME_GROUPS", 10)
+    monkeypatch.setattr("cookbook.gibbs.convergence.SUSPECTS", 10)
     _, out, _ = run(pumps, "many.csv --seed 1")
     assert [line.split()[0] for line in out.splitlines() if line.startswith("theta[")][
         -1
     ] == "theta[7]"
-    assert "hyperparameters and 14 groups" in " ".join(out.split())
     assert "groups: 7 (high)." in out
     _, result, _ = run(pumps, "many.csv --seed 1 --json")
+    assert 10 <= result["groups_diagnosed"] <= 10 + 6  # the suspects, and the groups shown
+    assert f"hyperparameters and {result['groups_diagnosed']} groups" in " ".join(out.split())
     rows = result["parameters"]
     assert sum(row["ess"] is not None for row in rows.values()) == 2 + result["groups_diagnosed"]
     assert rows["theta[20]"]["mean"] is rows["theta[21]"]["mean"] is None

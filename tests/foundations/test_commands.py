@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,13 +14,14 @@ from cookbook import pins, regression
 from cookbook.cli import line, proportion
 from cookbook.cli.prior_text import parse_prior
 from cookbook.foundations import FLAT, Beta, Mixture, Truncated, discrete, elicit, point_null
+from cookbook.gibbs.convergence import judge
 from cookbook.report.proportion import plot_predictive, plot_priors, plot_update
 
 KEYS = ["mean", "sd", "lower", "median", "upper", "ess", "r_hat"]
 
 
-def run_pins(arguments, fit=pins.fit):
-    return proportion.main(fit, (6, 10), pins.LECTURE_PRIORS, arguments.split())
+def run_pins(arguments):
+    return proportion.main(pins.fit, (6, 10), pins.LECTURE_PRIORS, arguments.split())
 
 
 def run_line(*arguments):
@@ -95,20 +97,24 @@ def test_bad_input_is_one_line(arguments, message, capsys):
 
 
 @pytest.mark.parametrize(("shapes", "status"), [((7, 5), 0), ((6, 5), 3)])
-def test_draws_are_held_to_the_exact_answer(shapes, status, capsys):
+def test_draws_are_held_to_the_exact_answer(shapes, status, capsys, monkeypatch):
     seeds = []
 
-    def fit(*_, random_seed, **__):
+    def sample(*_, random_seed, **__):
         seeds.append(random_seed)
-        return {"posterior": {"theta": np.random.default_rng(1).beta(*shapes, (4, 2000))}}
+        draws = {"theta": np.random.default_rng(1).beta(*shapes, (4, 2000))}
+        result = az.from_dict({"posterior": draws})
+        judge(draws).store(result)
+        return result
 
-    assert run_pins("--sample --json", fit) == status
+    monkeypatch.setattr("cookbook.gibbs.sample", sample)
+    assert run_pins("--sample --json") == status
     result = json.loads(capsys.readouterr().out)
     assert result["parameters"]["theta"]["ess"] > 6000
     assert result["exact"]["theta"]["mean"] == pytest.approx(7 / 12)
     assert [int(result["seed"])] == seeds
     assert result["converged"] == (not result["problems"]) == (status == 0)
-    run_pins("--sample", fit)
+    run_pins("--sample")
     assert f"seed {seeds[1]}" in capsys.readouterr().out
 
 

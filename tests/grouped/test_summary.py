@@ -5,7 +5,6 @@ import pytest
 import xarray as xr
 from scipy import signal
 
-from cookbook.grouped import summary
 from cookbook.grouped.summary import convergence_problems, errors_in_mcse, summarize
 
 
@@ -14,7 +13,7 @@ def draws(*shape):
 
 
 def test_the_table_is_arviz_s(monkeypatch):
-    monkeypatch.setattr(summary, "BLOCK", 4000)
+    monkeypatch.setattr("cookbook.gibbs.convergence.BLOCK", 4000)
     posterior = xr.Dataset(
         {
             "mu": (("chain", "draw"), draws(4, 500)),

@@ -65,7 +65,7 @@ def _most_exposed(family: Family) -> Family:
 
 
 def _main_quantities(posterior: Posterior, shown: Family) -> pd.DataFrame:
-    parts = posterior.hyperparameters(), posterior.new_group(), posterior.effects(shown)
+    parts = posterior.hyperparameters, posterior.new_group(), posterior.effects(shown)
     return pd.concat(parts)[list(LIMITS)]
 
 

@@ -1,0 +1,56 @@
+"""A recipe's verdict: the sampler's own, and then the draws against the exact quantiles."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xarray import DataTree
+
+from cookbook.errors import InputError
+from cookbook.gibbs.convergence import Verdict, ess_and_r_hat, judge
+from cookbook.grouped.arrays import QUANTILES
+from cookbook.grouped.family import Family
+from cookbook.grouped.quadrature import Quadrature
+
+ERRORS = 6  # Draws miss a quantile if they are off by more standard errors than this.
+
+
+def judge_groups(result: DataTree, family: Family, exact: Quadrature | None) -> Verdict:
+    """The verdict on a grouped fit's hyperparameters and effects, whatever sampled them."""
+    posterior = result["posterior"]
+    found = judge({x: posterior[x] for x in (*family.hyper, family.effect) if x in posterior})
+    if found.problems or exact is None:
+        return found
+    return Verdict(found.table, list(_misses(posterior, lambda: exact.hyperparameters)))
+
+
+def hold_to_exact(result: DataTree, exact: Callable[[], pd.DataFrame]) -> DataTree:
+    """Overturn the verdict that `cookbook.sample` stored, if the draws miss the exact answer."""
+    if result.attrs["converged"]:
+        verdict = Verdict(pd.DataFrame(), list(_misses(result["posterior"], exact)))
+        verdict.store(result)
+        verdict.warn("Use the exact answer.")
+    return result
+
+
+def _misses(posterior: Any, exact: Callable[[], pd.DataFrame]) -> Iterable[str]:
+    """A phrase for each scalar whose draws miss an exact quantile.
+
+    R-hat cannot tell when all the chains have settled in one wrong mode.
+    """
+    with suppress(InputError):  # A posterior that defeats the quadrature can still be sampled.
+        for name, row in exact().iterrows():
+            if name in posterior and (p := _missed(np.asarray(posterior[name]), row)):
+                yield f"the draws of {name} miss its exact {p:.1%} point"
+
+
+def _missed(draws: np.ndarray, exact: pd.Series) -> float | None:
+    for column, p in QUANTILES.items():
+        gap = max((draws < exact[column]).mean() - p, p - (draws <= exact[column]).mean(), 0)
+        # A gap within the error of independent draws needs no ESS, which is slow to work out.
+        needed = ERRORS**2 * p * (1 - p) / gap**2 if gap else np.inf
+        if draws.size > needed and (ess_and_r_hat(draws, may_rest=True)[0] or np.inf) > needed:
+            return p
+    return None
