@@ -11,9 +11,9 @@ from cookbook.cli import command
 from cookbook.cli.answer import Answer
 from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, whole_number
-from cookbook.cli.output import print_json, say
-from cookbook.cli.screen import screen
+from cookbook.cli.grouped_sections import describe
 from cookbook.errors import InputError
+from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.recipe import DRIVERS, SAMPLERS, Recipe
 
 
@@ -70,19 +70,14 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
             progressbar=sys.stderr.isatty(),
             compute_convergence_checks=False,  # judged below, where the answer can share the work
         )
-    answer = Answer(recipe, data, result, args.threshold)
-    keep = args.out is not None and answer.problems and report.page_in(args.out).exists()
-    if args.out is not None and not keep:
+    fit, answer, page = Fitted(result), Answer(), None
+    fit.verdict.store(result)
+    complaint = "The chains did not converge: {}."
+    if args.out is not None and fit.verdict.problems and report.page_in(args.out).exists():
+        complaint += f" The earlier report in {args.out} is left as it was."
+    elif args.out is not None:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
-        again = shlex.join(words + seed)
-        answer.page = report.write(answer.fitted, args.out, args.threshold, again)
-
-    if args.json:
-        print_json(answer.as_dict())
-    else:
-        print(screen(answer))
-    if answer.problems:
-        kept = f" The earlier report in {args.out} is left as it was." if keep else ""
-        say(f"The chains did not converge: {'; '.join(answer.problems)}.{kept}")
-        return command.NOT_CONVERGED
-    return command.DONE
+        page = report.write(fit, args.out, args.threshold, shlex.join(words + seed))
+    describe(answer, fit, data, args.threshold, page)
+    answer.add_verdict(fit.verdict.problems, complaint)
+    return answer.deliver(args.json)

@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from cookbook.cli.answer import Answer
+from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summaries
 from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, run
-from cookbook.cli.exact_first import HEADER, add_options, cells, deliver
 from cookbook.cli.output import paragraph, table
 from cookbook.foundations.line import Priors
 from cookbook.foundations.line_quadrature import Line
@@ -71,38 +72,24 @@ def _answer(
     stated = all(asdict(priors).values())
     stages = {"prior": prior, "posterior": line} if stated else {"posterior": line}
     at = list(dict.fromkeys(args.at or [data.x.min(), data.x.mean(), data.x.max()]))
-    implied = prior.summary()
     future = {stage: lines.predict(at) for stage, lines in stages.items()}
-    words = _describe(line, priors)
+    implied, words = prior.summary(), _describe(line, priors)
 
-    details = {
-        "rows": len(data),
-        "columns": names,
-        "notes": notes,
-        "priors": words,
-        "prior": implied.to_dict("index"),
-        "predictive": {"prior": None}
-        | {stage: rows.reset_index().to_dict("records") for stage, rows in future.items()},
-    }
+    answer = Answer()
     heading = f"{names['y']} = beta0 + beta1 * {names['x']} + noise, from {len(data):,} rows"
-    sections = [
-        "\n".join(map(paragraph, [heading, *notes])),
-        "\n".join(["Priors", *(paragraph(text, "  ") for text in words)]),
-        table(
-            ["by quadrature", *HEADER],
-            [[name, *cells(row)] for name, row in exact.iterrows()]
-            + [["beta0, implied prior", *cells(implied.loc["beta0"])]],
-        )
-        + ("" if priors.root else "\nThe root, where the line is zero, is a ratio with no mean."),
-        table(
-            [f"a future {names['y']}", names["x"], *HEADER],
-            [
-                [f"{stage} predictive", f"{x:.10g}", *cells(row)]
-                for stage, rows in future.items()
-                for x, row in rows.iterrows()
-            ],
-        ),
+    answer.add(*map(paragraph, [heading, *notes]), rows=len(data), columns=names, notes=notes)
+    answer.add("Priors", *(paragraph(text, "  ") for text in words), priors=words, prior=implied)
+    estimates = [*exact.iterrows(), ("beta0, implied prior", implied.loc["beta0"])]
+    remark = [] if priors.root else ["The root, where the line is zero, is a ratio with no mean."]
+    answer.add(summaries("by quadrature", estimates), *remark)
+    rows = [
+        [f"{stage} predictive", f"{x:.10g}", *cells(row)]
+        for stage, predicted in future.items()
+        for x, row in predicted.iterrows()
     ]
+    records = {stage: each.reset_index().to_dict("records") for stage, each in future.items()}
+    header = [f"a future {names['y']}", names["x"], *HEADER]
+    answer.add(table(header, rows), predictive={"prior": None} | records)
 
     def pictures() -> list[Any]:
         from cookbook.report.line import plot_parameters, plot_predictive
@@ -113,13 +100,11 @@ def _answer(
             plot_predictive(line, data, prior=stated),
         ]
 
-    return deliver(
-        args, exact, details, sections, pictures, partial(fit, priors=priors, known=exact)
-    )
+    return finish(answer, args, exact, pictures, partial(fit, priors=priors, known=exact))
 
 
 def _conflicts(prior: Line, exact: pd.DataFrame, priors: Priors) -> list[str]:
-    """A stated prior that the data contradict gives a compromise that neither supports."""
+    """A note for each stated prior that the data contradict: the posterior then suits neither."""
     low, high = (row for _, row in prior.sample(20_000, 0).quantile([0.002, 0.998]).iterrows())
     return [
         f"The data pull {name} far outside its prior. Check that prior, or compare with weak ones."

@@ -57,6 +57,8 @@ def _strict(value: Any) -> Any:
         return {str(key): _strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_strict(item) for item in value]
+    if hasattr(value, "iterrows"):  # A DataFrame, which must be known without importing pandas.
+        return _strict(value.to_dict("index"))
     if hasattr(value, "tolist"):  # NumPy's arrays and scalars
         return _strict(value.tolist())
     return value

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from cookbook.cli.answer import Answer
+from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summaries
 from cookbook.cli.command import Parser, finite_number, run, whole_number
-from cookbook.cli.exact_first import HEADER, add_options, cells, deliver
 from cookbook.cli.output import paragraph, table
 from cookbook.cli.prior_text import HELP, parse_prior
 from cookbook.errors import InputError
@@ -60,65 +60,25 @@ def _answer(
 ) -> int:
     y, n = args.events, args.trials
     prior = next(iter(priors.values()))
-    posterior = prior.update(y, n)
-    usable, notes = _usable(priors, y, n)
-    compared = compare(usable, y, n)
-    factors = {name: bayes_factor(p, FLAT, y, n) for name, p in usable.items() if p.proper}
-    stages = {"prior": prior, "posterior": posterior} if prior.proper else {"posterior": posterior}
-    future = {stage: theta.predict(args.future) for stage, theta in stages.items()}
-    predicted: dict[str, Any] = {stage: counts.summary() for stage, counts in future.items()}
-    if args.future <= LISTED:
-        for stage, counts in future.items():
-            predicted[stage]["pmf"] = counts.pmf(np.arange(args.future + 1))
-    tests = against_null(y, n, args.null, prior)
-    moved = prior.proper and args.null not in prior.atoms
-    intervals = {method: interval(method, y, n) for method in CLASSICAL if n}
-
-    details = {
-        "events": y,
-        "trials": n,
-        "prior": str(prior),
-        "posterior": str(posterior),
-        "priors": compared.to_dict("index"),
-        "predictive": {"trials": args.future, "prior": None, **predicted},
-        "tests": tests.to_dict("index"),
-        "confidence_intervals": intervals,
-        "notes": notes,
-    }
-    sections = [
-        "\n".join(
-            paragraph(line)
-            for line in [
-                f"{title}{y:,} events in {n:,} trials",
-                f"Prior      {prior}",
-                f"Posterior  {posterior}",
-            ]
-        ),
-        "\n".join([_comparison(compared, factors), *map(paragraph, notes)]),
-        table(
-            [f"events in {args.future:,} more", *HEADER],
-            [[f"{stage} predictive", *cells(summary)] for stage, summary in predicted.items()],
-        ),
-        table(
-            ["H0", "p-value", "P(H0 | data)"],
-            [[name, *map(number, row)] for name, row in tests.iterrows()],
-        )
-        + (f"\nTo test theta = {args.null:g}, half of the prior is moved there." if moved else ""),
-    ]
-    if intervals:
-        sections.append(_classical(y / n, intervals))
+    posterior, answer = prior.update(y, n), Answer()
+    lines = f"{title}{y:,} events in {n:,} trials", f"Prior      {prior}", f"Posterior  {posterior}"
+    answer.add(
+        *map(paragraph, lines), events=y, trials=n, prior=str(prior), posterior=str(posterior)
+    )
+    _other_priors(answer, priors, y, n)
+    _prediction(answer, prior, posterior, args.future)
+    _tests(answer, prior, y, n, args.null)
+    _classical(answer, y, n)
 
     def pictures() -> list[Any]:
         from cookbook.report.proportion import plot_predictive, plot_update
 
         return [plot_update(prior, y, n), plot_predictive(prior, y, n, args.future)]
 
-    exact = posterior.table()
-    return deliver(args, exact, details, sections, pictures, partial(fit, y, n, prior=prior))
+    return finish(answer, args, posterior.table(), pictures, partial(fit, y, n, prior=prior))
 
 
-def _usable(priors: dict[str, Prior], y: int, n: int) -> tuple[dict[str, Prior], list[str]]:
-    """The priors whose posteriors are proper, and why each other one is left out."""
+def _other_priors(answer: Answer, priors: dict[str, Prior], y: int, n: int) -> None:
     usable, notes = {}, []
     for name, prior in priors.items():
         try:
@@ -126,17 +86,39 @@ def _usable(priors: dict[str, Prior], y: int, n: int) -> tuple[dict[str, Prior],
             usable[name] = prior
         except ImproperError as reason:
             notes.append(f"Not {name}: {reason}.")
-    return usable, notes
+    compared = compare(usable, y, n)
+    factors = {name: bayes_factor(p, FLAT, y, n) for name, p in usable.items() if p.proper}
+    rows = [[name, *cells(compared.loc[name]), number(factors.get(name))] for name in usable]
+    header = ["theta, by prior", *HEADER, "Bayes factor to flat"]
+    answer.add(table(header, rows), *map(paragraph, notes), priors=compared, notes=notes)
 
 
-def _comparison(compared: pd.DataFrame, factors: Mapping[Any, float]) -> str:
-    rows = [[name, *cells(row), number(factors.get(name))] for name, row in compared.iterrows()]
-    return table(["theta, by prior", *HEADER, "Bayes factor to flat"], rows)
+def _prediction(answer: Answer, prior: Prior, posterior: Prior, trials: int) -> None:
+    stages = {"prior": prior, "posterior": posterior} if prior.proper else {"posterior": posterior}
+    predicted: dict[str, Any] = {}
+    for stage, theta in stages.items():
+        predicted[stage] = (counts := theta.predict(trials)).summary()
+        if trials <= LISTED:
+            predicted[stage]["pmf"] = counts.pmf(np.arange(trials + 1))
+    rows = [(f"{stage} predictive", summary) for stage, summary in predicted.items()]
+    predictive = {"trials": trials, "prior": None, **predicted}
+    answer.add(summaries(f"events in {trials:,} more", rows), predictive=predictive)
 
 
-def _classical(estimate: float, intervals: Mapping[str, np.ndarray]) -> str:
+def _tests(answer: Answer, prior: Prior, y: int, n: int, null: float) -> None:
+    tests = against_null(y, n, null, prior)
+    rows = [[name, *map(number, row)] for name, row in tests.iterrows()]
+    lines = [table(["H0", "p-value", "P(H0 | data)"], rows)]
+    if prior.proper and null not in prior.atoms:
+        lines.append(f"To test theta = {null:g}, half of the prior is moved there.")
+    answer.add(*lines, tests=tests)
+
+
+def _classical(answer: Answer, y: int, n: int) -> None:
+    intervals = {method: interval(method, y, n) for method in CLASSICAL if n}
     rows = []
     for method, (lower, upper) in intervals.items():
-        summary = {"mean": estimate, "sd": None, "lower": lower, "median": estimate, "upper": upper}
+        summary = {"mean": y / n, "sd": None, "lower": lower, "median": y / n, "upper": upper}
         rows.append([method.title(), *cells(summary)[2:]])
-    return table(["without a prior", "estimate", "95% confidence"], rows)
+    lines = [table(["without a prior", "estimate", "95% confidence"], rows)] if n else []
+    answer.add(*lines, confidence_intervals=intervals)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cookbook import pumps, schools, surgical
-from cookbook.cli import answer
+from cookbook.cli import grouped_sections
 from cookbook.cli.grouped import main
 from cookbook.grouped.recipe import Recipe
 from tests.grouped.cases import scores
@@ -79,7 +79,7 @@ def test_many_groups_show_their_extremes_and_some_are_diagnosed(run, monkeypatch
     frame.loc[7, "failures"] = 200
     frame.loc[[20, 21], ["time", "failures"]] = 0
     frame.to_csv("many.csv", index=False)
-    monkeypatch.setattr(answer, "DIAGNOSIS_BUDGET", 1000)
+    monkeypatch.setattr(grouped_sections, "DIAGNOSIS_BUDGET", 1000)
     monkeypatch.setattr("cookbook.gibbs.convergence.SUSPECTS", 10)
     _, out, _ = run(pumps, "many.csv --seed 1")
     assert [line.split()[0] for line in out.splitlines() if line.startswith("theta[")][
@@ -95,7 +95,7 @@ def test_many_groups_show_their_extremes_and_some_are_diagnosed(run, monkeypatch
 
 
 def test_the_screen_says_when_it_has_not_looked_for_outliers(run, monkeypatch):
-    monkeypatch.setattr(answer, "MOST_JUDGED", 3)
+    monkeypatch.setattr(grouped_sections, "MOST_JUDGED", 3)
     _, out, _ = run(pumps, "pumps.csv --seed 1")
     assert "only the report looks for them. The comparison is not" in " ".join(out.split())
 

@@ -3,14 +3,15 @@
 import argparse
 import logging
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cookbook.cli.command import DONE, NOT_CONVERGED, Parser, whole_number
-from cookbook.cli.output import print_json, say, table
+from cookbook.cli.answer import Answer
+from cookbook.cli.command import Parser, whole_number
+from cookbook.cli.output import say, table
 from cookbook.grouped.arrays import DIAGNOSTICS, ESTIMATES
 from cookbook.report.folder import check_folder, staged
 from cookbook.text import digits_for, number
@@ -30,43 +31,29 @@ def add_options(parser: Parser) -> None:
     group.add_argument("--seed", type=whole_number(0), metavar="N", help="for the same draws again")
 
 
-def deliver(
+def finish(
+    answer: Answer,
     args: argparse.Namespace,
     exact: pd.DataFrame,
-    details: Mapping[str, Any],
-    sections: Sequence[str],
     pictures: Callable[[], Sequence[Any]],
     fit: Callable[..., Any],
 ) -> int:
-    """Sample and save pictures if asked to, then print `details` as JSON or `sections` as text."""
+    """Sample and save pictures if the options ask for it, and deliver the answer."""
     if args.out is not None:
         check_folder(args.out, PICTURES)
-    result = {
-        "parameters": exact.reindex(columns=ESTIMATES + DIAGNOSTICS).to_dict("index"),
-        **details,
-    }
-    problems: list[str] = []
-    seed = None
     if args.sample or any(given is not None for given in (args.draws, args.chains, args.seed)):
-        seed = secrets.randbelow(2**31) if args.seed is None else args.seed
-        sampled, problems = _sample(
-            fit, exact, draws=args.draws or 5000, chains=args.chains or 4, random_seed=seed
-        )
-        result |= {"parameters": sampled.to_dict("index"), "exact": exact.to_dict("index")}
-        rows = [
-            [name, *cells(row), f"{row.ess:.0f}".replace("nan", "-"), number(row.r_hat, 4)]
-            for name, row in sampled.iterrows()
-        ]
-        sections = [*sections, table([f"sampled, seed {seed}", *HEADER, "ESS", "R-hat"], rows)]
+        _add_draws(answer, args, exact, fit)
+    else:
+        parameters = exact.reindex(columns=ESTIMATES + DIAGNOSTICS)
+        answer.add(parameters=parameters, seed=None, converged=True, problems=[])
     if args.out is not None:
         _save(args.out, pictures())
-    if args.json:
-        print_json(result | {"seed": seed, "converged": not problems, "problems": problems})
-    else:
-        print(*sections, sep="\n\n")
-    if problems:
-        say(f"not converged: {'; '.join(problems)}. The exact answer does not use the draws.")
-    return NOT_CONVERGED if problems else DONE
+    return answer.deliver(args.json)
+
+
+def summaries(title: str, rows: Iterable[tuple[Any, Any]]) -> str:
+    """A table of summaries, each with its name."""
+    return table([title, *HEADER], [[name, *cells(summary)] for name, summary in rows])
 
 
 def cells(summary: Any) -> list[str]:
@@ -83,23 +70,30 @@ def cells(summary: Any) -> list[str]:
     return [text("mean"), number(summary["sd"]), text("median"), limits]
 
 
-def _sample(
-    fit: Callable[..., Any], exact: pd.DataFrame, **options: int
-) -> tuple[pd.DataFrame, list[str]]:
-    """The summary of a fit's draws, and the problems in its verdict."""
+def _add_draws(
+    answer: Answer, args: argparse.Namespace, exact: pd.DataFrame, fit: Callable[..., Any]
+) -> None:
     from cookbook.grouped.summary import summarize  # imports PyMC
 
+    seed = secrets.randbelow(2**31) if args.seed is None else args.seed
     log = logging.getLogger("cookbook")
-    log.disabled = True  # The command states the verdict itself, after the result.
+    log.disabled = True  # The answer states the verdict, so the fit need not.
     try:
-        result = fit(**options)
+        result = fit(draws=args.draws or 5000, chains=args.chains or 4, random_seed=seed)
     finally:
         log.disabled = False
     sampled = summarize(result, exact.index)
     sampled[["mean", "sd"]] = sampled[["mean", "sd"]].where(exact.notna())
     # A chain that never moves is right if nearly all the probability is on its value.
     sampled.loc[(sampled.ess == 0) & (exact.lower == exact.upper), DIAGNOSTICS] = np.nan
-    return sampled, result.attrs["problems"].splitlines()
+    rows = [
+        [name, *cells(row), f"{row.ess:.0f}".replace("nan", "-"), number(row.r_hat, 4)]
+        for name, row in sampled.iterrows()
+    ]
+    header = [f"sampled, seed {seed}", *HEADER, "ESS", "R-hat"]
+    answer.add(table(header, rows), parameters=sampled, exact=exact, seed=seed)
+    complaint = "not converged: {}. The exact answer does not use the draws."
+    answer.add_verdict(result.attrs["problems"].splitlines(), complaint)
 
 
 def _save(folder: str, pictures: Sequence[Any]) -> None:
