@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cookbook.interrupts import guard_command
+
+guard_command()  # before a recipe's slow imports
+
 if TYPE_CHECKING:
     from cookbook.gibbs import *  # noqa: F403
 

@@ -5,6 +5,7 @@ The answer has a closed form, so PyMC is imported only by the functions that bui
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -117,11 +118,14 @@ def fit(
     events: int = EVENTS, trials: int = TRIALS, *, prior: Prior = FLAT, **sampling: Any
 ) -> DataTree:
     """Sample with `steps`, and hold the draws to `exact`. Keywords go to `cookbook.sample`."""
-    from cookbook.grouped.verdict import hold_to_exact
+    from cookbook.grouped.verdict import sample_against
 
     pins = model(events, trials, prior=prior)
-    result = cb.sample(steps(pins), model=pins, **sampling)
-    return hold_to_exact(result, lambda: exact(events, trials, prior=prior))
+    table, width = (
+        partial(exact, events, trials, prior=prior),
+        2 + len(pins.coords.get("parts", ())),
+    )
+    return sample_against(table, pins, steps(pins), width, **sampling)
 
 
 if __name__ == "__main__":

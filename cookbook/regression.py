@@ -138,12 +138,16 @@ def fit(
 
     The verdict holds the draws to the table from `exact`. Pass it as `known` if it is at hand.
     """
-    from cookbook.grouped.verdict import hold_to_exact
+    from cookbook.grouped.verdict import sample_against
 
     frame = load(data)
     line = model(frame, priors=priors)
-    result = cb.sample(steps(line, collapsed=not frame.equals(load())), model=line, **sampling)
-    return hold_to_exact(result, lambda: exact(frame, priors=priors) if known is None else known)
+    sweep = steps(line, collapsed=not frame.equals(load()))
+
+    def table() -> pd.DataFrame:
+        return exact(frame, priors=priors) if known is None else known
+
+    return sample_against(table, line, sweep, len(line.unobserved_RVs), **sampling)
 
 
 def _settle(

@@ -7,7 +7,17 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "cookbook"
 RECIPES = ["schools", "surgical", "pumps", "pins", "regression"]
-UPWARDS = ["gibbs", "errors", "text", "tables", "grouped", "foundations", "report", "cli"]
+UPWARDS = [
+    "gibbs",
+    "errors",
+    "interrupts",
+    "text",
+    "tables",
+    "grouped",
+    "foundations",
+    "report",
+    "cli",
+]
 
 
 def imported(file):

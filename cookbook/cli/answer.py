@@ -1,9 +1,12 @@
 """What a command has to say, for the screen and as JSON, and how it is delivered."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from cookbook.cli.command import DONE, NOT_CONVERGED
+from cookbook.cli.command import BAD_INPUT, DONE, NOT_CONVERGED
 from cookbook.cli.output import print_json, say
+from cookbook.errors import InputError
 
 
 class Answer:
@@ -24,6 +27,14 @@ class Answer:
         self.add(converged=not problems, problems=problems)
         if problems:
             self.complaints[NOT_CONVERGED] = complaint.replace("{}", "; ".join(problems), 1)
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Turn a failure to write files into a complaint, so that the answer is still printed."""
+        try:
+            yield
+        except InputError as error:
+            self.complaints[BAD_INPUT] = f"error: {error}"
 
     def deliver(self, as_json: bool) -> int:
         """Print the answer, then any complaint, and return the exit status."""

@@ -47,7 +47,8 @@ def finish(
         parameters = exact.reindex(columns=ESTIMATES + DIAGNOSTICS)
         answer.add(parameters=parameters, seed=None, converged=True, problems=[])
     if args.out is not None:
-        _save(args.out, pictures())
+        with answer.saving():
+            _save(args.out, pictures())
     return answer.deliver(args.json)
 
 
@@ -99,7 +100,8 @@ def _add_draws(
 def _save(folder: str, pictures: Sequence[Any]) -> None:
     from cookbook.report.style import render
 
+    contents = [render(picture, "png") for picture in pictures]
     with staged(folder, PICTURES) as scratch:
-        for name, picture in zip(PICTURES, pictures, strict=True):
-            (scratch / name).write_bytes(render(picture, "png"))
+        for name, content in zip(PICTURES, contents, strict=True):
+            (scratch / name).write_bytes(content)
     say(f"Saved {' and '.join(PICTURES)} in {folder}")

@@ -9,13 +9,13 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from cookbook import interrupts
 from cookbook.cli.output import say
 from cookbook.errors import InputError
 
 DONE = 0
 BAD_INPUT = 2
 NOT_CONVERGED = 3
-INTERRUPTED = 130
 BROKEN_PIPE = 141
 
 
@@ -46,13 +46,19 @@ def run(
     except InputError as error:
         say(f"error: {error}")
         return BAD_INPUT
+    except MemoryError:
+        say("error: there is not enough memory; ask for fewer draws, or give fewer data")
+        return BAD_INPUT
     except KeyboardInterrupt:
-        say("interrupted: there is no result")
-        return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
+        say(interrupts.MESSAGE)
+        return interrupts.STATUS
+    except OSError as error:  # such as a full disk or a closed pipe behind standard output
+        # Python flushes standard output once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return BROKEN_PIPE
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        say(f"error: {error}")
+        return BAD_INPUT
     return status
 
 

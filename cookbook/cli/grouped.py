@@ -77,7 +77,8 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
         complaint += f" The earlier report in {args.out} is left as it was."
     elif args.out is not None:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
-        page = report.write(fit, args.out, args.threshold, shlex.join(words + seed))
+        with answer.saving():
+            page = report.write(fit, args.out, args.threshold, shlex.join(words + seed))
     describe(answer, fit, data, args.threshold, page)
     answer.add_verdict(fit.verdict.problems, complaint)
     return answer.deliver(args.json)

@@ -4,9 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cookbook.errors import InputError
+
 QUANTILES = {"lower": 0.025, "median": 0.5, "upper": 0.975}
 ESTIMATES = ["mean", "sd", *QUANTILES]
 DIAGNOSTICS = ["ess", "r_hat"]
+
+MOST_VALUES = 1_000_000_000  # in a run's draws, at 8 bytes each
+WORKSPACE = 25  # Diagnosing one parameter takes about so many values for each draw.
+
+
+def require_room(chains: int, draws: int, width: int = 1) -> None:
+    """Raise `InputError` for a run that would be too large, with `width` values in each draw."""
+    width = max(width, WORKSPACE)
+    if (values := chains * draws * width) > MOST_VALUES:
+        raise InputError(
+            f"{chains:,} chains of {draws:,} draws would take {8 * values // 10**9:,} GB. "
+            f"Ask for at most {MOST_VALUES // width:,} draws in all the chains together."
+        )
 
 
 def blocks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:

@@ -17,6 +17,7 @@ from cookbook.errors import InputError
 from cookbook.gibbs.convergence import Verdict
 from cookbook.gibbs.explanation import prior
 from cookbook.grouped import registry
+from cookbook.grouped.arrays import require_room
 from cookbook.grouped.family import Family
 from cookbook.grouped.priors import Constants
 from cookbook.grouped.pymc_driver import sample_with_pymc
@@ -27,8 +28,7 @@ SAMPLERS = ("lecture", "collapsed", "nuts")
 DRIVERS = ("compiled", "pymc")
 
 DRAWS = 2000
-# Draws of the groups' effects, at 8 bytes each: the default stays within the first.
-USUAL_VALUES, MOST_VALUES = 240_000_000, 1_000_000_000
+USUAL_VALUES = 240_000_000  # The default draws of all the groups' effects stay within this.
 
 PriorChoice = str | Constants | None
 
@@ -209,15 +209,10 @@ class Recipe:
         return self.constants() if choice == "lecture" else None
 
     def _draws(self, draws: int | None, chains: int, sampler: str, groups: int) -> int:
-        per_draw = max(chains, 1) * groups
         if draws is None:
             usual = self.lecture_draws if sampler == "lecture" else DRAWS
-            return max(min(usual, USUAL_VALUES // per_draw), 1)
-        if draws * per_draw > MOST_VALUES:
-            raise InputError(
-                f"{chains} chains of {draws:,} draws for {groups:,} groups would take "
-                f"{8e-9 * draws * per_draw:,.0f} GB. Ask for {MOST_VALUES // per_draw:,} or fewer."
-            )
+            draws = max(min(usual, USUAL_VALUES // (max(chains, 1) * groups)), 1)
+        require_room(chains, draws, groups)
         return draws
 
 

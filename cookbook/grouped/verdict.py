@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 from xarray import DataTree
 
+from cookbook import gibbs
 from cookbook.errors import InputError
 from cookbook.gibbs.convergence import Verdict, ess_and_r_hat, judge
-from cookbook.grouped.arrays import QUANTILES
+from cookbook.grouped.arrays import QUANTILES, require_room
 from cookbook.grouped.family import Family
 from cookbook.grouped.quadrature import Quadrature
 
@@ -26,8 +28,15 @@ def judge_groups(result: DataTree, family: Family, exact: Quadrature | None) -> 
     return Verdict(found.table, list(_misses(posterior, lambda: exact.hyperparameters)))
 
 
-def hold_to_exact(result: DataTree, exact: Callable[[], pd.DataFrame]) -> DataTree:
-    """Overturn the verdict that `cookbook.sample` stored, if the draws miss the exact answer."""
+def sample_against(
+    exact: Callable[[], pd.DataFrame], model: pm.Model, steps: list[Any], width: int, **options: Any
+) -> DataTree:
+    """`cookbook.sample`, with its verdict overturned if the draws miss the exact answer.
+
+    `width` is the number of values in one draw.
+    """
+    require_room(options.get("chains", 4), options.get("draws") or 1000, width)
+    result = gibbs.sample(steps, model=model, **options)
     if result.attrs["converged"]:
         verdict = Verdict(pd.DataFrame(), list(_misses(result["posterior"], exact)))
         verdict.store(result)

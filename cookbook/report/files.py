@@ -1,10 +1,14 @@
 """The three files of a report."""
 
 import csv
+import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
+from typing import Any
 
 from cookbook.grouped.comparisons import groups, outliers
 from cookbook.grouped.fitted import Fitted, Result
@@ -48,17 +52,18 @@ def write(
 
     fit = Fitted.of(result)
     fit.family.check_threshold(threshold)
+    check_folder(folder)
+    html = page(fit, threshold, command)
+    table = groups(fit, threshold).join(outliers(fit).drop(columns="p_below")).rename(index=as_text)
+    # Excel reads UTF-8 only after a byte-order mark, which other programs are better without.
+    encoding = "utf-8" if "".join(table.index).isascii() else "utf-8-sig"
     with folders.staged(folder, NAMES) as scratch:
-        html = page(fit, threshold, command)
         # A file name in the command can hold bytes that are not text.
         (scratch / PAGE).write_text(html, encoding="utf-8", errors="backslashreplace")
-        table = groups(fit, threshold).join(outliers(fit).drop(columns="p_below"))
-        # Excel reads UTF-8 only after a byte-order mark, which other programs are better without.
-        encoding = "utf-8" if "".join(table.index).isascii() else "utf-8-sig"
         # Quoted, or a spreadsheet that splits at semicolons would find a formula in "A;=1+1".
-        table = table.rename(index=as_text)
         table.to_csv(scratch / TABLE, encoding=encoding, quoting=csv.QUOTE_NONNUMERIC)
-        fit.result.to_netcdf(scratch / DRAWS, engine="h5netcdf")
+        with _HdfFile(scratch / DRAWS, "w+") as file:
+            fit.result.to_netcdf(file, engine="h5netcdf")
     return page_in(folder)
 
 
@@ -66,3 +71,33 @@ def as_text(label: str) -> str:
     """The label, after an apostrophe if a spreadsheet would take it for a formula."""
     formula = re.match(r"\s*[=+\-@]|[\t\r]", label) and not re.fullmatch(r"[+-]?[\d.]+", label)
     return f"'{label}" if formula else label
+
+
+class _HdfFile(io.FileIO):
+    """A file that raises a failure to write only as it is closed. HDF5 crashes if it sees one."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        whole = rest = memoryview(data).cast("B")
+        with self._held_back():
+            while rest:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._held_back():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _held_back(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failure = error
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.failure:
+            raise self.failure

@@ -14,6 +14,7 @@ from os.path import expanduser, lexists
 from pathlib import Path
 
 from cookbook.errors import InputError
+from cookbook.interrupts import postponed
 
 _SEAL = b"\n<!-- cookbook sha256 %b -->\n"
 
@@ -40,10 +41,11 @@ def staged(folder: str | PathLike[str], names: Sequence[str]) -> Iterator[Path]:
     """Yield a scratch folder in which to write the files, then move them into place together.
 
     The first must be of a kind that may end with a comment, such as HTML, SVG or PNG.
+    Ctrl-C waits for the block to end, so do the slow work before it.
     """
     check_folder(folder, names)
     folder = Path(expanduser(folder))
-    with _reported(folder):
+    with postponed() as interrupted, _reported(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".cookbook-") as scratch:
             yield Path(scratch)
@@ -51,6 +53,8 @@ def staged(folder: str | PathLike[str], names: Sequence[str]) -> Iterator[Path]:
             with Path(scratch, names[0]).open("ab") as first:
                 first.write(_SEAL % digests)
             check_folder(folder, names)
+            if interrupted.is_set():
+                raise KeyboardInterrupt
             _swap(Path(scratch), folder, names)
 
 

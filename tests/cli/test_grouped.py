@@ -118,6 +118,7 @@ def test_a_short_run_says_so_and_exits_3(run):
         ("pumps.csv --sampler lecture", "lecture's prior families"),
         ("--draws 0", "--draws"),
         ("--draws 1000000000", "GB"),
+        ("--chains 1000000000", "GB"),
         ("--threshold -1", "threshold"),
         ("--out pumps.csv/report", "pumps.csv"),
     ],

@@ -16,6 +16,11 @@ from cookbook.text import number, plain
     ("error", "status", "line"),
     [
         (InputError("row 2:\n\x1b[2J"), 2, "error: row 2:\\n\\x1b[2J\n"),
+        (
+            MemoryError(),
+            2,
+            "error: there is not enough memory; ask for fewer draws, or give fewer data\n",
+        ),
         (KeyboardInterrupt(), 130, "interrupted: there is no result\n"),
     ],
 )

@@ -87,6 +87,9 @@ def test_priors_as_typed(text, prior):
         ("--prior 1,1/0", "not a finite number"),
         ("--prior 0.5@flat+jeffreys", "needs a weight"),
         ("--null 50", "strictly between"),
+        ("--draws 1000000000", "GB"),
+        ("--chains 1000000000", "GB"),
+        pytest.param(f"--draws {10**400}", "GB", id="too many for a float"),
     ],
 )
 def test_bad_input_is_one_line(arguments, message, capsys):
@@ -155,6 +158,13 @@ def test_a_users_file_gets_weak_priors_but_for_those_stated(tmp_path, capsys):
     assert ["weak" in text for text in stated["priors"]] == [False, True, True]
     assert stated["predictive"]["posterior"][0]["median"] == pytest.approx(-68.9, abs=0.1)
     assert Image.open(tmp_path / "posterior.png").format == "PNG"
+
+
+def test_a_line_with_too_many_draws_is_refused_in_one_line(capsys):
+    assert run_line("--draws", 10**9) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert "800 GB. Ask for at most 40,000,000 draws" in err
 
 
 def test_a_prior_that_the_data_contradict_is_pointed_out(capsys):
