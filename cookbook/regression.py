@@ -12,7 +12,7 @@ import pandas as pd
 
 import cookbook as cb
 from cookbook.errors import InputError
-from cookbook.foundations.line import Constants, Priors, Sums
+from cookbook.foundations.line import FullPrior, Priors, Sums
 from cookbook.foundations.line_quadrature import Line
 from cookbook.tables import Role, Roles, Source, read
 
@@ -152,7 +152,7 @@ def fit(
 
 def _settle(
     data: Source | None, priors: Priors | str | None
-) -> tuple[pd.DataFrame, Constants, Sums]:
+) -> tuple[pd.DataFrame, FullPrior, Sums]:
     frame = load(data)
     named = {"lecture": LECTURE, "weak": Priors()}
     if priors is None:
@@ -162,7 +162,7 @@ def _settle(
             raise InputError(f"priors must be 'lecture', 'weak' or a Priors(...), not {priors!r}")
         priors = named[priors]
     sums = Sums.of(frame.x, frame.y)
-    return frame, Constants.of(priors, sums), sums
+    return frame, FullPrior.of(priors, sums), sums
 
 
 if __name__ == "__main__":

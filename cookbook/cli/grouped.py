@@ -1,4 +1,4 @@
-"""The command of the three hierarchical recipes."""
+"""The command of a hierarchical recipe."""
 
 import shlex
 import sys
@@ -11,7 +11,7 @@ from cookbook.cli import command
 from cookbook.cli.answer import Answer
 from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, whole_number
-from cookbook.cli.grouped_sections import describe
+from cookbook.cli.grouped_sections import add_sections
 from cookbook.errors import InputError
 from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.recipe import DRIVERS, SAMPLERS, Recipe
@@ -79,6 +79,6 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
         with answer.saving():
             page = report.write(fit, args.out, args.threshold, shlex.join(words + seed))
-    describe(answer, fit, data, args.threshold, page)
+    add_sections(answer, fit, data, args.threshold, page)
     answer.add_verdict(fit.verdict.problems, complaint)
     return answer.deliver(args.json)

@@ -22,10 +22,10 @@ DIAGNOSIS_BUDGET = 4_000_000
 MOST_JUDGED = 10_000  # For more groups, the search for outliers is left to the report.
 
 
-def describe(
+def add_sections(
     answer: Answer, fit: Fitted, data: pd.DataFrame, threshold: float | None, page: Path | None
 ) -> None:
-    """Add the data, the method, the estimates and what they come to."""
+    """Add the data, the method, the estimates, the verdict and the flagged groups."""
     lecture = data.attrs["lecture"]
     _data(answer, fit, data)
     _method(answer, fit, data)

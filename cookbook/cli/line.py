@@ -73,7 +73,7 @@ def _answer(
     stages = {"prior": prior, "posterior": line} if stated else {"posterior": line}
     at = list(dict.fromkeys(args.at or [data.x.min(), data.x.mean(), data.x.max()]))
     future = {stage: lines.predict(at) for stage, lines in stages.items()}
-    implied, words = prior.summary(), _describe(line, priors)
+    implied, words = prior.summary(), _prior_formulas(line, priors)
 
     answer = Answer()
     heading = f"{names['y']} = beta0 + beta1 * {names['x']} + noise, from {len(data):,} rows"
@@ -117,7 +117,7 @@ def _conflicts(prior: Line, exact: pd.DataFrame, priors: Priors) -> list[str]:
     ]
 
 
-def _describe(line: Line, priors: Priors) -> list[str]:
+def _prior_formulas(line: Line, priors: Priors) -> list[str]:
     c = line.constants
     second = "root = -beta0 / beta1" if c.root else "the line's height at the mean of x"
     rows = [

@@ -1,4 +1,4 @@
-"""Text for a terminal and JSON for a script. What a user typed stays inert text in both."""
+"""Text for a terminal and JSON for a script. Control characters are escaped in both."""
 
 import json
 import math
@@ -20,7 +20,7 @@ def say(message: str) -> None:
 
 
 def paragraph(text: str, indent: str = "") -> str:
-    """Plain text wrapped to the screen, its later lines hanging."""
+    """Plain text wrapped to the screen, with a hanging indent."""
     return textwrap.fill(
         plain(text),
         WIDTH,

@@ -16,7 +16,7 @@ from cookbook.foundations import (
     point_null,
 )
 
-# Each kind's numbers, its meaning and its maker.
+# For each kind: the numbers that it takes, what it means, and the function that makes it.
 KINDS: dict[str, tuple[str, str, Callable[..., Prior]]] = {
     "beta": ("A,B", "Beta(A, B); plain A,B will do", Beta),
     "uniform": ("LOW,HIGH", "flat between two limits", Truncated),

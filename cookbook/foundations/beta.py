@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from cookbook.errors import InputError
-from cookbook.foundations.checks import check_probability
+from cookbook.foundations.beta_integrals import BetaQuadrature, log_beta_binomial, log_density
 from cookbook.foundations.distribution import ImproperError, Prior
-from cookbook.foundations.kernel import Kernel, log_beta_binomial, log_density
+from cookbook.foundations.validation import check_probability
 
 SHAPES = (1e-6, 1e12)  # the range in which the integrals are accurate
 
@@ -20,7 +20,7 @@ SHAPES = (1e-6, 1e12)  # the range in which the integrals are accurate
 class Beta(Prior):
     """Density proportional to theta^(a-1) (1-theta)^(b-1). The posterior is Beta(a+y, b+n-y).
 
-    A shape of 0 makes it improper: it can then be updated, and little else.
+    A shape of 0 makes it improper. It can then be updated, but has no moments or probabilities.
     """
 
     a: float
@@ -94,7 +94,7 @@ class Beta(Prior):
         return log_beta_binomial(events, trials, *self._shapes)
 
     def _predictive_cdf(self, events: int, trials: int) -> float:
-        return Kernel(*self._shapes).binomial_cdf(events, trials)
+        return BetaQuadrature(*self._shapes).binomial_cdf(events, trials)
 
     @property
     def _shapes(self) -> tuple[float, float]:
@@ -108,7 +108,7 @@ class Beta(Prior):
 
 @dataclass(frozen=True)
 class Truncated(Prior):
-    """Beta(a, b) confined to [lower, upper]; by default uniform there. No data can leave it."""
+    """Beta(a, b) truncated to [lower, upper], by default uniform. Posteriors keep those limits."""
 
     lower: float
     upper: float
@@ -129,52 +129,58 @@ class Truncated(Prior):
 
     @property
     def mean(self) -> float:
-        return self._kernel.mean_and_sd()[0]
+        return self._quadrature.mean_and_sd()[0]
 
     @property
     def sd(self) -> float:
-        return self._kernel.mean_and_sd()[1]
+        return self._quadrature.mean_and_sd()[1]
 
     def cdf(self, value: float) -> float:
         if not self.lower < value < self.upper:
             return float(value >= self.upper)
-        steps, weights = self._kernel.rule(special.logit(value))
-        return float(np.average(steps < special.logit(value) - self._kernel.peak, weights=weights))
+        steps, weights = self._quadrature.rule(special.logit(value))
+        return float(
+            np.average(steps < special.logit(value) - self._quadrature.peak, weights=weights)
+        )
 
     def density(self, theta: ArrayLike) -> np.ndarray:
         theta = np.asarray(theta, float)
         t = np.clip(theta, max(self.lower, 1e-300), min(self.upper, np.nextafter(1, 0)))
         log = log_density(self.a, self.b, special.logit(t)) - np.log(t * (1 - t))
-        return np.exp(log - self._kernel.log_mass()) * (self.lower <= theta) * (theta <= self.upper)
+        return (
+            np.exp(log - self._quadrature.log_mass())
+            * (self.lower <= theta)
+            * (theta <= self.upper)
+        )
 
     def sample(self, size: int, random_seed: Any = None) -> np.ndarray:
         # Rejection would never finish far in a tail, so invert a fine table of the cdf.
-        kernel = self._kernel
-        edges = np.linspace(kernel.edges[:-1], kernel.edges[1:], 50)
-        steps, weights = kernel.rule(kernel.peak + edges.ravel())
+        whole = self._quadrature
+        edges = np.linspace(whole.edges[:-1], whole.edges[1:], 50)
+        steps, weights = whole.rule(whole.peak + edges.ravel())
         cdf = (np.cumsum(weights) - weights / 2) / weights.sum()
         uniform = np.random.default_rng(random_seed).random(size)
-        theta = special.expit(kernel.peak + np.interp(uniform, cdf, steps))
+        theta = special.expit(whole.peak + np.interp(uniform, cdf, steps))
         return np.clip(theta, self.lower, self.upper)
 
     def _update(self, events: int, trials: int) -> "Truncated":
         return Truncated(self.lower, self.upper, self.a + events, self.b + (trials - events))
 
     def _log_predictive(self, events: np.ndarray, trials: int) -> np.ndarray:
-        after = Kernel(self.a + events, self.b + (trials - events), self.lower, self.upper)
+        after = BetaQuadrature(self.a + events, self.b + (trials - events), self.lower, self.upper)
         whole = log_beta_binomial(events, trials, self.a, self.b)
-        return whole + after.log_mass() - self._kernel.log_mass()
+        return whole + after.log_mass() - self._quadrature.log_mass()
 
     def _predictive_cdf(self, events: int, trials: int) -> float:
-        return self._kernel.binomial_cdf(events, trials)
+        return self._quadrature.binomial_cdf(events, trials)
 
     @cached_property
-    def _kernel(self) -> Kernel:
-        return Kernel(self.a, self.b, self.lower, self.upper)
+    def _quadrature(self) -> BetaQuadrature:
+        return BetaQuadrature(self.a, self.b, self.lower, self.upper)
 
 
 def _shape(value: float) -> str:
-    """Short, yet never in exponent form when large: 6.5, 12.37, 600000001."""
+    """A shape as short text, with no exponent when it is large: 6.5, 12.37, 600000001."""
     return f"{value:.1f}".removesuffix(".0") if 1000 <= value < 1e15 else f"{value:.4g}"
 
 

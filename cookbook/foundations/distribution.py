@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cookbook.errors import InputError
-from cookbook.foundations.checks import check_counts, check_probability
+from cookbook.foundations.validation import check_counts, check_probability
 from cookbook.grouped.arrays import QUANTILES
 
 ROUNDING = 1e-12  # so that five weights of 0.1 reach the median
@@ -21,7 +21,7 @@ class ImproperError(InputError):
 
 
 class Distribution(ABC):
-    """Anything with moments and quantiles."""
+    """A univariate distribution with a mean, an sd and quantiles."""
 
     @property
     @abstractmethod
@@ -56,7 +56,7 @@ class Prior(Distribution):
 
     @property
     def atoms(self) -> dict[float, float]:
-        """The single values that have a probability of their own, with that probability."""
+        """The point masses: each value that has a probability of its own, with that probability."""
         return {}
 
     def table(self) -> pd.DataFrame:
@@ -74,7 +74,7 @@ class Prior(Distribution):
         return Predictive(self, int(trials))
 
     def log_evidence(self, events: int, trials: int) -> float:
-        """The log marginal likelihood: how probable this prior found the data."""
+        """The log marginal likelihood: the probability of the data under this prior."""
         check_counts(events, trials)
         return float(self._log_predictive(np.asarray(events), trials))
 
@@ -94,7 +94,7 @@ class Prior(Distribution):
 
     @abstractmethod
     def density(self, theta: ArrayLike) -> np.ndarray:
-        """The density of all but the atoms."""
+        """The density of the continuous part, without the point masses."""
 
     @abstractmethod
     def sample(self, size: int, random_seed: Any = None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From what a client can say to the Beta prior that says it."""
+"""Elicitation: the Beta prior that matches what a client says about a proportion."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import Beta
-from cookbook.foundations.checks import check_counts, check_probability
+from cookbook.foundations.validation import check_counts, check_probability
 
 
 def from_mean(mean: float, sample_size: float) -> Beta:
@@ -66,7 +66,7 @@ def from_future(trials: int, expected: float, between: tuple[int, int], probabil
     """The Beta behind "in 20 trials I expect 12 events, and am 90% sure of 7 to 16".
 
     The expected count fixes the mean, and the probability fixes the prior sample size. Where two
-    sizes fit, this is the larger, at which being surer means knowing more.
+    sizes fit, this takes the larger, where a higher probability gives a larger size.
     """
     low, high = between
     check_counts(low, trials)

@@ -9,9 +9,9 @@ from scipy import stats
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import FLAT
-from cookbook.foundations.checks import check_counts, check_probability
 from cookbook.foundations.distribution import Prior
 from cookbook.foundations.mixture import point_null
+from cookbook.foundations.validation import check_counts, check_probability
 
 MAX_SUMMED = 10_000  # every possible count gets its own estimate or interval
 CLASSICAL = ("wald", "wilson", "clopper-pearson")

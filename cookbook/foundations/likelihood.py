@@ -1,4 +1,4 @@
-"""The binomial likelihood, and why its areas are not probabilities."""
+"""The binomial likelihood on several scales. Areas under it depend on the scale."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,16 +9,16 @@ from scipy import special
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import Beta
-from cookbook.foundations.checks import check_counts
+from cookbook.foundations.beta_integrals import log_binomial
 from cookbook.foundations.distribution import ImproperError, Prior
-from cookbook.foundations.kernel import log_binomial
+from cookbook.foundations.validation import check_counts
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Another name eta for the parameter, with |d eta / d theta| = theta^(a-1) (1-theta)^(b-1).
+    """A reparametrisation eta of theta, with |d eta / d theta| = theta^(a-1) (1-theta)^(b-1).
 
-    `flat` is that Beta's shapes (a, b): what a flat prior on eta says about theta.
+    `flat` is (a, b). A flat prior on eta is the prior Beta(a, b) on theta.
     """
 
     name: str
@@ -26,7 +26,7 @@ class Scale:
     flat: tuple[int, int]
 
     def density(self, distribution: Prior, values: ArrayLike) -> np.ndarray:
-        """The density of eta when theta has this distribution: the Jacobian keeps every area."""
+        """The density of eta when theta has this distribution, by the change of variables."""
         theta, (a, b) = self.to_theta(np.asarray(values, float)), self.flat
         return distribution.density(theta) * theta ** (1 - a) * (1 - theta) ** (1 - b)
 

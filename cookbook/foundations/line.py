@@ -63,7 +63,7 @@ def _two_numbers(pair: ArrayLike) -> bool:
 
 @dataclass(frozen=True)
 class Sums:
-    """All that the likelihood needs. With `level` the line's height at the mean of x,
+    """The sufficient statistics. If `level` is the line's height at the mean of x, then
 
     sum (y - line)^2 = rss + sxx (beta1 - slope)^2 + n (level - y_mean)^2.
     """
@@ -77,7 +77,7 @@ class Sums:
 
     @classmethod
     def of(cls, x: ArrayLike, y: ArrayLike) -> "Sums":
-        """By least squares."""
+        """The statistics of these points, from their least-squares line."""
         x, y = np.asarray(x, float), np.asarray(y, float)
         if len(x) < 3:
             raise InputError(f"a line and its scatter need at least 3 points, not {len(x)}")
@@ -102,8 +102,8 @@ class Sums:
 
 
 @dataclass(frozen=True)
-class Constants:
-    """The prior in full. Exactly one of `root` and `level` is given, as (mean, sd)."""
+class FullPrior:
+    """`Priors` with nothing left out. Exactly one of `root` and `level` is given, as (mean, sd)."""
 
     slope: tuple[float, float]
     root: tuple[float, float] | None
@@ -112,7 +112,7 @@ class Constants:
     rate: float
 
     @classmethod
-    def of(cls, priors: Priors, sums: Sums) -> "Constants":
+    def of(cls, priors: Priors, sums: Sums) -> "FullPrior":
         """Fill in what was not stated, on the data's own scales.
 
         Moving the origin of y moves the root, so a weak prior is put on the level instead. Sigma's

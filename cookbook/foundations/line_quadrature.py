@@ -15,14 +15,14 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from cookbook.errors import InputError
-from cookbook.foundations.line import Constants, Sums, check_magnitude
+from cookbook.foundations.line import FullPrior, Sums, check_magnitude
 from cookbook.grouped.arrays import QUANTILES
 
 
 class Line:
     """A distribution over lines and their scatter: the posterior, or by `prior()` the prior."""
 
-    def __init__(self, constants: Constants, sums: Sums) -> None:
+    def __init__(self, constants: FullPrior, sums: Sums) -> None:
         self.constants, self.sums = constants, sums
         self.edges = self._first_edges()
         for _ in range(60):
@@ -38,7 +38,7 @@ class Line:
         raise InputError("with these data and priors the posterior is too sharp to integrate")
 
     def prior(self) -> "Line":
-        """The same lines before any data."""
+        """The distribution of the parameters before any data."""
         return Line(self.constants, replace(self.sums, n=0, sxx=0, rss=0))
 
     def summary(self) -> pd.DataFrame:
@@ -85,7 +85,7 @@ class Line:
         return log, s.y_mean + kept * (mean - s.y_mean), sd * np.sqrt(kept)
 
     def _first_edges(self) -> list[np.ndarray]:
-        """Cells that widen away from each slope favoured by the prior, the data or the root."""
+        """The first grid. It is finest at the slopes that the prior, data or root favour."""
         c, s = self.constants, self.sums
         tau = (c.shape + s.n / 2) / (c.rate + s.rss / 2)
         width = 1 / np.sqrt(c.slope[1] ** -2 + tau * s.sxx)
@@ -112,7 +112,7 @@ class Line:
         return lambda level: level + self.slope * (x - self.sums.x_mean)
 
     def _infinite(self) -> dict[str, float]:
-        """The moments that sigma, and so a future y, does not have."""
+        """NaN for each moment that is infinite for sigma, and so for a future y."""
         freedom = 2 * self.constants.shape + self.sums.n
         return {name: np.nan for name, order in [("mean", 1), ("sd", 2)] if freedom <= order}
 
@@ -128,7 +128,7 @@ class Line:
         """Summarise a quantity that is linear in the level, and so normal in each cell."""
         means = linear(self.level_mean)
         variances = (linear(self.level_mean + self.level_sd) - means) ** 2 + noise
-        # Spreading each cell over the slopes that it stands for keeps the cdf from being a stair.
+        # Add the variance of the slope within each cell, or the cdf would rise in steps.
         stair = np.gradient(means, self.slope[:, 0], axis=0) * np.diff(self.edges[0])[:, None]
         keep = self.weights > 1e-11
         w, m, s = self.weights[keep], means[keep], np.sqrt(variances + stair**2 / 6)[keep]
@@ -166,7 +166,7 @@ def _spread(centre: float, width: float, reach: float) -> np.ndarray:
 
 
 def _refine(edges: np.ndarray, mass: np.ndarray, tolerance: float = 1e-4) -> np.ndarray:
-    """Halve each cell that is heavy, or that the density crosses steeply while still mattering."""
+    """Halve each cell that has much mass, or some mass and a steeply changing density."""
     width = np.diff(edges)
     log = np.pad(np.log(np.maximum(mass, 1e-300)) - np.log(width), 1, mode="edge")
     before, here, after = log[:-2], log[1:-1], log[2:]

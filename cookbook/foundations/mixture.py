@@ -11,9 +11,9 @@ from scipy import special, stats
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import FLAT
-from cookbook.foundations.checks import check_probability
+from cookbook.foundations.beta_integrals import log_binomial
 from cookbook.foundations.distribution import ImproperError, Prior
-from cookbook.foundations.kernel import log_binomial
+from cookbook.foundations.validation import check_probability
 
 
 @dataclass(frozen=True)

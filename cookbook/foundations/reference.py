@@ -9,29 +9,29 @@ from scipy import stats
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import Beta
-from cookbook.foundations.checks import check_counts
+from cookbook.foundations.validation import check_counts
 
 # A sampling model: from the parameter to a SciPy distribution of counts.
-Family = Callable[[Any], Any]
+SamplingModel = Callable[[Any], Any]
 TAIL = 1e-14
 
 
-def binomial(trials: int) -> Family:
+def binomial(trials: int) -> SamplingModel:
     """Events in a fixed number of trials."""
     return lambda theta: stats.binom(trials, theta)
 
 
-def negative_binomial(events: int) -> Family:
+def negative_binomial(events: int) -> SamplingModel:
     """Non-events before a fixed number of events."""
     return lambda theta: stats.nbinom(events, theta)
 
 
-def poisson(exposure: float = 1) -> Family:
+def poisson(exposure: float = 1) -> SamplingModel:
     """Events in a fixed exposure, at a rate."""
     return lambda rate: stats.poisson(rate * exposure)
 
 
-def fisher_information(family: Family, values: ArrayLike) -> np.ndarray:
+def fisher_information(family: SamplingModel, values: ArrayLike) -> np.ndarray:
     """I = E[(d log p(y | parameter) / d parameter)^2], summed over y at each of `values`.
 
     The derivative is numerical, so any family will do, on any scale: for eta = 1 / theta pass
@@ -47,19 +47,19 @@ def fisher_information(family: Family, values: ArrayLike) -> np.ndarray:
     return np.vectorize(information)(values)
 
 
-def jeffreys(family: Family, values: ArrayLike) -> np.ndarray:
+def jeffreys(family: SamplingModel, values: ArrayLike) -> np.ndarray:
     """Jeffreys's density sqrt(I), up to a constant. It is the same prior on every scale."""
     return np.sqrt(fisher_information(family, values))
 
 
-def jeffreys_beta(family: Family) -> Beta:
+def jeffreys_beta(family: SamplingModel) -> Beta:
     """Recognise Jeffreys's prior for a proportion as a Beta, perhaps improper."""
     theta = np.linspace(0.1, 0.9, 9)
     powers = _exponents(family, theta, np.log1p(-theta), "Beta")
     return Beta(*(powers + 1).tolist())
 
 
-def jeffreys_gamma(family: Family) -> tuple[float, float]:
+def jeffreys_gamma(family: SamplingModel) -> tuple[float, float]:
     """Recognise Jeffreys's prior for a rate as a Gamma, perhaps improper: its shape and rate."""
     rate = np.linspace(0.5, 4.5, 9)
     power, decay = _exponents(family, rate, -rate, "Gamma")
@@ -78,7 +78,9 @@ def rate_posterior(events: int, exposure: float) -> Any:
     return stats.gamma(shape + events, scale=1 / (rate + exposure))
 
 
-def _exponents(family: Family, values: np.ndarray, other: np.ndarray, name: str) -> np.ndarray:
+def _exponents(
+    family: SamplingModel, values: np.ndarray, other: np.ndarray, name: str
+) -> np.ndarray:
     """Solve log sqrt(I) = constant + c1 log(value) + c2 other, and insist that it fits."""
     terms = np.column_stack([np.ones_like(values), np.log(values), other])
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -1,12 +1,12 @@
-"""Several priors against the same data."""
+"""Prior sensitivity: the posteriors that several priors give from the same data."""
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from cookbook.foundations.checks import check_probability
 from cookbook.foundations.distribution import Prior
+from cookbook.foundations.validation import check_probability
 
 
 def bayes_factor(prior: Prior, other: Prior, events: int, trials: int) -> float:

@@ -14,11 +14,11 @@ from scipy import stats
 
 from cookbook.errors import InputError
 from cookbook.foundations.beta import FLAT
-from cookbook.foundations.checks import check_counts, check_probability
 from cookbook.foundations.distribution import Prior
+from cookbook.foundations.validation import check_counts, check_probability
 
 
-class Rule(Protocol):
+class StoppingRule(Protocol):
     def log_probability(self, events: int, trials: int, theta: ArrayLike) -> np.ndarray: ...
 
     def p_value(self, events: int, trials: int, null: float) -> float: ...
@@ -61,7 +61,7 @@ class UntilNonEvents:
 class FireAlarm:
     """Stop when an alarm rings, after a Poisson number of trials with this mean.
 
-    The p-value needs the alarm's habits, and is taken given that there was at least one trial.
+    The p-value depends on that mean, and is conditional on there being at least one trial.
     """
 
     expected_trials: float
@@ -83,7 +83,7 @@ class FireAlarm:
         return float(np.average(as_high, weights=stats.poisson.pmf(n, mean)))
 
 
-def posterior(rule: Rule, events: int, trials: int, prior: Prior = FLAT) -> Prior:
+def posterior(rule: StoppingRule, events: int, trials: int, prior: Prior = FLAT) -> Prior:
     """Update the prior by the rule's own likelihood, c theta^a (1 - theta)^b, in which c cancels.
 
     Three values of the likelihood fix its three unknowns.
@@ -109,7 +109,7 @@ def stopping_rules(
     check_probability("the null value", null, strict=True)
     if not trials:
         raise InputError("a p-value needs at least one trial")
-    rules: dict[str, Rule] = {f"after trial {trials:,}": FixedTrials()}
+    rules: dict[str, StoppingRule] = {f"after trial {trials:,}": FixedTrials()}
     if events:
         rules[f"at event {events:,}"] = UntilEvents()
     if events < trials:

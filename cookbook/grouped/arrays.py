@@ -24,7 +24,7 @@ def require_room(chains: int, draws: int, width: int = 1) -> None:
         )
 
 
-def blocks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:
+def chunks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:
     """Slices of ``range(length)`` so short that a table ``width`` wide stays small."""
     step = max(1, cells // max(width, 1))
     return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.arrays import ESTIMATES, QUANTILES, blocks, evenly
+from cookbook.grouped.arrays import ESTIMATES, QUANTILES, chunks, evenly
 from cookbook.grouped.family import Family
 from cookbook.grouped.populations import Hypers, Populations
 
@@ -58,7 +58,7 @@ class Posterior(ABC):
         rows = np.empty((len(first), len(ESTIMATES)))
         if len(groups):
             prior = self.populations_for_effects()
-            for block in blocks(len(first), len(prior.weights)):
+            for block in chunks(len(first), len(prior.weights)):
                 updated = groups.take(first[block]).update(prior.hypers)
                 rows[block] = self.describe(Populations(updated, prior.weights))
         names = [f"{groups.effect}[{label}]" for label in groups.labels]

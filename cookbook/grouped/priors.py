@@ -14,7 +14,7 @@ ANY_SIGN = {"any sign": True}
 
 @dataclass(frozen=True)
 class Constants:
-    """Base of each recipe's `Priors`. Constants are positive unless marked `ANY_SIGN`."""
+    """The base class of each recipe's `Priors`. A constant is positive unless marked `ANY_SIGN`."""
 
     def __post_init__(self) -> None:
         for constant in fields(self):
@@ -32,6 +32,7 @@ class Constants:
 
     @classmethod
     def of(cls, model: pm.Model) -> list[Variable]:
+        """The variables that `as_data` added to this model."""
         if any(constant.name not in model.named_vars for constant in fields(cls)):
             raise InputError(
                 "The lecture's steps need the lecture's prior families, and these priors are "

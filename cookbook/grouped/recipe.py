@@ -1,4 +1,4 @@
-"""What the three hierarchical recipes share: from data and priors to a fit."""
+"""What the hierarchical recipes share: from data and priors to a fit."""
 
 import json
 import secrets
@@ -44,16 +44,16 @@ class Slide(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """One hierarchical model.
+    """One hierarchical model. Making one also lets reports find it by its name.
 
     Attributes
     ----------
     build
-        Tidy data and constants (None for the weak priors) to a PyMC model.
+        Makes the PyMC model from tidy data and prior constants, or None for the weak priors.
     effect_step
         The conjugate step of the groups' effects, which the collapsed sampler integrates out.
     steps
-        The lecture's sweep.
+        Makes the lecture's steps for a model.
     lecture_draws
         Enough draws a chain for that sweep to give 2,000 effective draws of every parameter.
     """

@@ -1,4 +1,4 @@
-"""Quantiles of many mixtures at once."""
+"""Root finding for the quantiles of many mixtures at once, in few calls of a costly CDF."""
 
 from collections.abc import Callable
 

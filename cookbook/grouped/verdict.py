@@ -31,7 +31,7 @@ def judge_groups(result: DataTree, family: Family, exact: Quadrature | None) -> 
 def sample_against(
     exact: Callable[[], pd.DataFrame], model: pm.Model, steps: list[Any], width: int, **options: Any
 ) -> DataTree:
-    """`cookbook.sample`, with its verdict overturned if the draws miss the exact answer.
+    """`cookbook.sample`, with a verdict that also fails if the draws miss the exact answer.
 
     `width` is the number of values in one draw.
     """

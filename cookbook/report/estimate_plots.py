@@ -9,8 +9,8 @@ from matplotlib.ticker import StrMethodFormatter
 from cookbook.grouped.arrays import evenly
 from cookbook.grouped.comparisons import groups, outliers
 from cookbook.grouped.fitted import Fitted, Result
-from cookbook.report.scales import LABELLED, Scale, log_axis, name_points, name_rows
-from cookbook.report.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, figure, plain, styled
+from cookbook.report.scales import LABELLED, EstimateAxis, log_axis, name_points, name_rows
+from cookbook.report.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, figure, plot_text, styled
 from cookbook.report.wording import Wording
 
 
@@ -25,7 +25,7 @@ def caterpillar(result: Result, threshold: float | None = None) -> Figure:
     words, mean = Wording(fit), float(np.median(fit.population_mean))
     table = groups(fit, threshold).join(outliers(fit)).sort_values("median", kind="stable")
     table["place"], named = np.arange(len(table)), len(table) <= LABELLED
-    scale = Scale.of(table, fit.family, *([] if threshold is None else [threshold]))
+    scale = EstimateAxis.of(table, fit.family, *([] if threshold is None else [threshold]))
     flagged = table[table["flag"] != "no"].sort_values("p_value")
 
     picture, axes = figure(1.5 + 0.19 * max(len(table), 4) if named else 4.2)
@@ -55,7 +55,7 @@ def caterpillar(result: Result, threshold: float | None = None) -> Figure:
     if named:
         name_rows(axes, table.index, words.group)
     else:
-        axes.set_xlabel(f"{plain(words.group)}, in order of estimate ({len(table):,} in all)")
+        axes.set_xlabel(f"{plot_text(words.group)}, in order of estimate ({len(table):,} in all)")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.set_xlim(-0.02 * len(table), 1.02 * len(table))
         name_points(axes, flagged.index[:8], flagged["place"][:8], flagged["median"][:8])
@@ -73,7 +73,7 @@ def shrinkage(result: Result) -> Figure:
     """
     fit = Fitted.of(result)
     words, table = Wording(fit), groups(fit).assign(size=fit.family.size)
-    scale = Scale.of(table, fit.family, *table["raw"].quantile([0.01, 0.99]))
+    scale = EstimateAxis.of(table, fit.family, *table["raw"].quantile([0.01, 0.99]))
     table = table.dropna(subset="raw").sort_values("raw")
     overall = np.average(table["raw"], weights=table["size"])
     table = table.iloc[evenly(len(table), LABELLED)].sort_values("size", ascending=False)
@@ -99,7 +99,7 @@ def shrinkage(result: Result) -> Figure:
     axes.set_ylim(-0.15, 2.3)
     axes.tick_params(axis="y", length=0)
     if table["size"].nunique() > 1:
-        bar = picture.colorbar(lines, label=plain(words.size, 40), aspect=30)
+        bar = picture.colorbar(lines, label=plot_text(words.size, 40), aspect=30)
         decades = np.log10(table["size"].max() / table["size"].min())
         log_axis(bar.ax, "y", decades)
     moved = np.argsort(-abs(x[:, 0] - x[:, 1]))[:8]

@@ -59,6 +59,7 @@ def staged(folder: str | PathLike[str], names: Sequence[str]) -> Iterator[Path]:
 
 
 def _swap(scratch: Path, folder: Path, names: Sequence[str]) -> None:
+    """Move the new files into the folder, and put the old ones back if that fails."""
     try:
         for name in names:
             if (folder / name).exists():
@@ -74,7 +75,7 @@ def _swap(scratch: Path, folder: Path, names: Sequence[str]) -> None:
 
 
 def _sealed(folder: Path, names: Sequence[str]) -> set[str]:
-    """Those of the files that are just as an earlier run left them."""
+    """The names of the files whose digests match those that an earlier run recorded."""
     paths = [folder / name for name in names]
     content = paths[0].read_bytes() if paths[0].is_file() else b""
     seal = re.search(_SEAL % rb"([0-9a-f ]+)" + rb"\Z", content)

@@ -1,4 +1,4 @@
-"""Pictures that say how far a league table can be trusted."""
+"""The funnel plot and the plot of rank probabilities."""
 
 import numpy as np
 from matplotlib.colors import PowerNorm
@@ -7,8 +7,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from cookbook.grouped.comparisons import funnel_limits, groups, outliers, rank_probabilities
 from cookbook.grouped.fitted import Fitted, Result
-from cookbook.report.scales import LABELLED, Scale, log_axis, name_points, name_rows, root_axis
-from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plain, styled
+from cookbook.report.scales import (
+    LABELLED,
+    EstimateAxis,
+    log_axis,
+    name_points,
+    name_rows,
+    root_axis,
+)
+from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plot_text, styled
 from cookbook.report.wording import Wording
 
 
@@ -22,15 +29,15 @@ def funnel(result: Result) -> Figure:
     smallest, largest = seen["size"].agg(["min", "max"])
     start = max(smallest / 2, 0.85) if fit.family.whole_sizes else smallest / 2
     limits = funnel_limits(fit, np.geomspace(start, largest * 1.5, 24))
-    # Show the points and the funnel's narrow end. Its mouth may be far wider than either.
+    # Show the points and the limits for larger groups. Those for the smallest may be far wider.
     neck = limits.iloc[len(limits) // 2]
     crushed = fit.family.support.nonnegative and neck.max() > 5 * table["median"].max()
     neck = neck.clip(upper=100 * table["upper"].max()) if crushed else neck
-    scale = Scale.of(table, fit.family, *neck, *seen["raw"][seen["flag"] != "no"])
+    scale = EstimateAxis.of(table, fit.family, *neck, *seen["raw"][seen["flag"] != "no"])
 
     picture, axes = figure(4.2)
     log_axis(axes, "x", np.log10(limits.index[-1] / limits.index[0]))
-    axes.set(xlim=(limits.index[0], limits.index[-1]), xlabel=plain(words.size))
+    axes.set(xlim=(limits.index[0], limits.index[-1]), xlabel=plot_text(words.size))
     scale.apply(axes, "y", words.quantity)
     if crushed and not scale.log:
         root_axis(axes, scale.high)
@@ -73,13 +80,13 @@ def rank_distributions(result: Result) -> Figure:
     extent = (0.5, count + 0.5, -0.5, count - 0.5)
     look = {"cmap": "Blues", "norm": PowerNorm(0.6, vmin=0), "interpolation": "none"}
     image = axes.imshow(table, origin="lower", aspect="auto", extent=extent, **look)
-    axes.set_xlabel(f"rank by {plain(words.quantity, 40)} (1 = lowest)")
+    axes.set_xlabel(f"rank by {plot_text(words.quantity, 40)} (1 = lowest)")
     axes.xaxis.set_major_locator(MaxNLocator(6 if count > 12 else 12, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     if named:
         name_rows(axes, order, words.group)
     else:
-        axes.set_ylabel(f"{plain(words.group, 24)}, in order of estimate")
+        axes.set_ylabel(f"{plot_text(words.group, 24)}, in order of estimate")
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     shrink = min(1, 3.5 / picture.get_figheight())
     picture.colorbar(image, label="probability", format=PercentFormatter(1), shrink=shrink)

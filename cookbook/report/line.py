@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cookbook.foundations.line_quadrature import Line
-from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plain, styled
+from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plot_text, styled
 
 MOST_POINTS = 5000
 TITLES = {
@@ -54,9 +54,9 @@ def plot_predictive(line: Line, data: pd.DataFrame, *, prior: bool = True) -> Fi
     for ax, (title, lines, colour) in zip(axes.flat, panels, strict=True):
         _bands(ax, lines, x, colour)
         ax.scatter(shown.x, shown.y, 14 if len(shown) < 300 else 2, INK, linewidths=0, label=label)
-        ax.set(title=title, xlabel=plain(names["x"], 40), xlim=(x[0], x[-1]))
+        ax.set(title=title, xlabel=plot_text(names["x"], 40), xlim=(x[0], x[-1]))
         ax.locator_params(axis="x", nbins=4)
-    axes[0, 0].set_ylabel(plain(names["y"], 40))
+    axes[0, 0].set_ylabel(plot_text(names["y"], 40))
     picture.legend(*ax.get_legend_handles_labels(), loc="outside upper left", ncols=4)
     return picture
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cookbook.foundations import FLAT, Beta, Mixture, Predictive, Prior
-from cookbook.report.style import BLUE, COLOURS, GREY, VERMILION, figure, plain, styled
+from cookbook.report.style import BLUE, COLOURS, GREY, VERMILION, figure, plot_text, styled
 
 DASHES = ["-", "--", "-.", ":"]
 BARS = 60
@@ -78,7 +78,7 @@ def _draw(curves: list[Curve]) -> Figure:
         picture, axes = figure(0.6 + 1.6 * len(curves), nrows=len(curves), squeeze=False)
         for ax, curve, (low, high) in zip(axes.flat, curves, ranges, strict=True):
             _panel(ax, [curve], *((0, 1) if high - low > 0.08 else (low, high)))
-            ax.set_title(plain(curve[0], 70))
+            ax.set_title(plot_text(curve[0], 70))
             ax.locator_params(axis="x", nbins=4)
     ax.set_xlabel(r"$\theta$")
     return picture
@@ -95,7 +95,7 @@ def _panel(ax: Axes, curves: list[Curve], low: float, high: float) -> None:
     theta = np.linspace(low, high, 1002)[1:-1]
     masses, top = None, 0.0
     for label, distribution, colour, dashes in curves:
-        style: Any = {"color": colour, "linestyle": dashes, "label": plain(label, 80)}
+        style: Any = {"color": colour, "linestyle": dashes, "label": plot_text(label, 80)}
         atoms = {at: p for at, p in distribution.atoms.items() if low <= at <= high}
         if not all(part.atoms for part in _parts(distribution)):
             density = _density(distribution, theta)

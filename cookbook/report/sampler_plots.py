@@ -1,4 +1,4 @@
-"""Pictures that show whether the sampler did its job."""
+"""Diagnostic plots of the hyperparameters' draws."""
 
 import warnings
 from math import ceil

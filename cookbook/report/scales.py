@@ -9,21 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from cookbook.grouped.family import Family
-from cookbook.report.style import INK, plain
+from cookbook.report.style import INK, plot_text
 
 LABELLED = 60  # With more groups than this, they cannot each have a row and a name.
 
 
 @dataclass(frozen=True)
-class Scale:
-    """A range that shows every estimate, and that one wild raw value cannot flatten."""
+class EstimateAxis:
+    """The range of an axis. It shows every estimate, but leaves out very distant raw values."""
 
     low: float
     high: float
     log: bool
 
     @classmethod
-    def of(cls, table: pd.DataFrame, family: Family, *also: float) -> "Scale":
+    def of(cls, table: pd.DataFrame, family: Family, *also: float) -> "EstimateAxis":
         """The scale for a table of groups, taking in the other values too."""
         median, raw = table["median"], table["raw"].dropna().to_numpy()
         seen = table.dropna(subset="raw")
@@ -43,7 +43,7 @@ class Scale:
         """Make this the ``"x"`` or ``"y"`` axis."""
         if self.log:
             log_axis(axes, which)
-        axes.set(**{f"{which}lim": (self.low, self.high), f"{which}label": plain(label)})
+        axes.set(**{f"{which}lim": (self.low, self.high), f"{which}label": plot_text(label)})
         axes.grid(axis=which)  # type: ignore[arg-type]
 
     def clip(self, values: Any) -> np.ndarray:
@@ -85,8 +85,8 @@ def root_axis(axes: Axes, high: float) -> None:
 
 def name_rows(axes: Axes, labels: pd.Index, title: str) -> None:
     """One row for each group, the first at the bottom."""
-    axes.set_yticks(range(len(labels)), [plain(label, 30) for label in labels], fontsize=9)
-    axes.set(ylim=(-0.5, len(labels) - 0.5), ylabel=plain(title, 24))
+    axes.set_yticks(range(len(labels)), [plot_text(label, 30) for label in labels], fontsize=9)
+    axes.set(ylim=(-0.5, len(labels) - 0.5), ylabel=plot_text(title, 24))
     axes.tick_params(axis="y", length=0)
 
 
@@ -95,7 +95,7 @@ def name_points(axes: Axes, labels: pd.Index, x: Any, y: Any) -> None:
     to_share = axes.transScale + axes.transLimits
     taken: list[tuple[float, float, float]] = []
     for label, point in zip(labels, np.column_stack([x, y]), strict=True):
-        text, (across, up) = plain(label, 24), to_share.transform(point)
+        text, (across, up) = plot_text(label, 24), to_share.transform(point)
         length = 0.016 * len(text) + 0.01
         side = "left" if across < length / 2 else "right" if across > 1 - length / 2 else "center"
         start = across - length * {"left": 0, "center": 0.5, "right": 1}[side]

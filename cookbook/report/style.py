@@ -1,4 +1,4 @@
-"""The look of every plot, and labels that stay text."""
+"""The style of every plot, and the escaping of users' labels."""
 
 import io
 import warnings
@@ -9,8 +9,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from cookbook.text import plain as inert
-from cookbook.text import shorten
+from cookbook.text import plain, shorten
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -79,6 +78,6 @@ def render(picture: Figure, format: str, dpi: int = 150) -> bytes:
     return file.getvalue()
 
 
-def plain(label: object, limit: int = 60) -> str:
-    """A user's label as Matplotlib must be given it: on one line, short, and never mathematics."""
-    return shorten(inert(label), limit, "…").replace("$", r"\$")
+def plot_text(label: object, limit: int = 60) -> str:
+    """A user's label for Matplotlib: on one line, short, and never read as mathematics."""
+    return shorten(plain(label), limit, "…").replace("$", r"\$")

@@ -67,7 +67,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def chance(probability: float) -> str:
-    """A probability as a percentage that never claims certainty."""
+    """A probability as a percentage, never rounded to 0% or 100%."""
     if probability < 0.005:
         return "<1%"
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"

@@ -1,11 +1,11 @@
-"""Each group against what the others predict for it."""
+"""Leave-one-group-out checks: each group against what the others predict for it."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
 from cookbook.errors import InputError
-from cookbook.grouped.arrays import blocks
+from cookbook.grouped.arrays import chunks
 from cookbook.grouped.family import Family
 from cookbook.grouped.fitted import Fitted, Result, remembered
 from cookbook.grouped.populations import Hypers
@@ -66,7 +66,7 @@ def left_out(fit: Fitted) -> np.ndarray:
         if not len(pending):
             break
         count = len(fit.posterior.populations(detail).weights)
-        for block in blocks(len(pending), count, cells=100_000):
+        for block in chunks(len(pending), count, cells=100_000):
             some = pending[block]
             found[:, some] = _reweighted(groups.take(some), fit.posterior, detail, limit)
         pending = pending[np.isnan(found[0, pending])]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.arrays import QUANTILES, blocks, standardised
+from cookbook.grouped.arrays import QUANTILES, chunks, standardised
 from cookbook.grouped.family import Statistics
 from cookbook.grouped.fitted import Fitted, Result, remembered
 
@@ -59,7 +59,7 @@ def _between(fit: Fitted, count: int, rng: np.random.Generator) -> Iterator[Stat
 
     yield statistics(family.observed[None])
     chosen = rng.integers(len(fit.population_mean), size=count)
-    for block in blocks(count, len(family)):
+    for block in chunks(count, len(family)):
         hypers = {name: values[chosen[block]] for name, values in drawn.items()}
         effects = family.distribution(hypers).rvs((len(chosen[block]), len(family)), rng)
         yield statistics(family.simulate(hypers, effects, rng))

@@ -1,11 +1,11 @@
-"""Where each group stands, from the draws."""
+"""Each group's estimate and rank, and contrasts between groups, from the draws."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.arrays import QUANTILES, blocks, sorted_quantiles
+from cookbook.grouped.arrays import QUANTILES, chunks, sorted_quantiles
 from cookbook.grouped.fitted import Fitted, Result, remembered
 
 LIMITS = {name: QUANTILES[name] for name in ("median", "lower", "upper")}  # In the tables' order.
@@ -69,7 +69,7 @@ def rank_probabilities(result: Result, bins: int = 100) -> pd.DataFrame:
     draws, count = ranks.shape
     bins = min(bins, count)
     table = np.empty((count, bins))
-    for block in blocks(count, draws):
+    for block in chunks(count, draws):
         column = (ranks[:, block].astype(int) - 1) * bins // count
         cell = column + bins * np.arange(column.shape[1])
         table[block] = np.bincount(cell.ravel(), minlength=table[block].size).reshape(-1, bins)
@@ -90,14 +90,15 @@ def _standings(fit: Fitted) -> pd.DataFrame:
 
 @remembered
 def _ranks(fit: Fitted) -> np.ndarray:
+    """Each group's rank (across) in each draw (down)."""
     every = max(1, min(fit.effects.size // MOST_RANKS, len(fit.effects) // 1000))
     thinned = fit.effects[::every]
     draws, count = thinned.shape
     ranks = np.empty((draws, count), np.min_scalar_type(count))
     rng = np.random.default_rng(0)
-    for block in blocks(draws, count):
+    for block in chunks(draws, count):
         effects = thinned[block].astype(float)
-        # Draws rounded to the edge of the support tie, and file order must not decide between them.
+        # Draws that were rounded to the edge of the support are tied. Break those ties at random.
         for edge, outwards in (fit.family.support.low, -1), (fit.family.support.high, 1):
             tied = effects == edge
             effects[tied] += outwards * rng.random(tied.sum())
@@ -109,7 +110,7 @@ def _quantiles(draws: np.ndarray, interpolate: bool) -> np.ndarray:
     """The `LIMITS` of each column."""
     found = [
         sorted_quantiles(np.sort(np.ascontiguousarray(draws[:, block].T)), interpolate)
-        for block in blocks(draws.shape[1], len(draws))
+        for block in chunks(draws.shape[1], len(draws))
     ]
     return np.concatenate(found)[:, [list(QUANTILES).index(name) for name in LIMITS]]
 
@@ -117,4 +118,4 @@ def _quantiles(draws: np.ndarray, interpolate: bool) -> np.ndarray:
 def share_above(fit: Fitted, level: np.ndarray | float) -> np.ndarray:
     """Each group's chance of exceeding a number, or a column with one for each draw."""
     draws, count = fit.effects.shape
-    return np.concatenate([(fit.effects[:, b] > level).mean(0) for b in blocks(count, draws)])
+    return np.concatenate([(fit.effects[:, b] > level).mean(0) for b in chunks(count, draws)])

@@ -37,5 +37,5 @@ def _nodes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _cumulant(order: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Of the log-odds of a Beta(a, b) variable."""
+    """A cumulant of the log-odds of a Beta(a, b) variable."""
     return special.polygamma(order - 1, a) + (-1) ** order * special.polygamma(order - 1, b)

@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 
 from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.moves.marginals import log_rising
-from cookbook.grouped.arrays import blocks
+from cookbook.grouped.arrays import chunks
 
 
 def evaluate(formula: Callable[..., Any], *arguments: Any) -> np.ndarray:
@@ -36,6 +36,6 @@ class RisingSum:
         a, inverse = np.unique(a, return_inverse=True)
         sums = [
             evaluate(log_rising, a[block, None], self.counts) @ self.repeats
-            for block in blocks(len(a), len(self.counts), cells=50_000)
+            for block in chunks(len(a), len(self.counts), cells=50_000)
         ]
         return np.concatenate(sums)[inverse]

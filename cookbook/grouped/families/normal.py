@@ -12,7 +12,7 @@ import xarray as xr
 from scipy import special, stats
 
 from cookbook.gibbs.moves.marginals import normal_normal
-from cookbook.grouped.arrays import blocks
+from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.marginals import evaluate
 from cookbook.grouped.families.normal_checks import equal_spread, shape_within
 from cookbook.grouped.family import Baselines, Family, Statistics, Words
@@ -184,7 +184,7 @@ class NormalQuadrature(Quadrature):
         sizes, groups, means, scatter, squares = self._by_size
         prior_mean, prior_var = self.prior.parameter("mu0", 0), self.prior.parameter("mu0", 1) ** 2
         parts = []
-        for block in blocks(len(u), len(sizes), cells=50_000):
+        for block in chunks(len(u), len(sizes), cells=50_000):
             between, within = np.exp(u[block, None]), np.exp(v[block, None])
             precision = 1 / (between + within / sizes)
             total = precision @ groups

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.arrays import blocks, standardised
+from cookbook.grouped.arrays import chunks, standardised
 from cookbook.grouped.family import Statistics
 
 ROWS = 5000  # The shape within groups is judged on at most this many observations.
@@ -27,7 +27,7 @@ def equal_spread(
         return {"unequal spread within groups": value if len(freedom) > 1 else value * np.nan}
 
     yield statistics(squares[None])
-    for block in blocks(count, len(freedom)):
+    for block in chunks(count, len(freedom)):
         yield statistics(rng.chisquare(freedom, (block.stop - block.start, len(freedom))))
 
 
@@ -48,5 +48,5 @@ def shape_within(data: pd.DataFrame, count: int, rng: np.random.Generator) -> It
         return {"skew within groups": skew.round(6), "kurtosis within groups": tails.round(6)}
 
     yield statistics(data["value"].to_numpy()[None, rows])
-    for block in blocks(count, len(rows)):
+    for block in chunks(count, len(rows)):
         yield statistics(rng.normal(size=(block.stop - block.start, len(rows))))

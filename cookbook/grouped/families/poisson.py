@@ -8,7 +8,7 @@ import pymc as pm
 from scipy import special, stats
 
 from cookbook.gibbs.moves.marginals import gamma_poisson
-from cookbook.grouped.arrays import blocks
+from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.counts import Counts
 from cookbook.grouped.families.marginals import RisingSum, evaluate
 from cookbook.grouped.family import Words
@@ -97,7 +97,7 @@ class PoissonQuadrature(Quadrature):
         per_shape, per_event = np.concatenate(
             [
                 np.log1p(exposures / rates[block, None]) @ totals
-                for block in blocks(len(rates), len(exposures), cells=50_000)
+                for block in chunks(len(rates), len(exposures), cells=50_000)
             ]
         )[inverse].T
         likelihood = rising(alpha) - self.family.observed.sum() * v - alpha * per_shape - per_event

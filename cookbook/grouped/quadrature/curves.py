@@ -10,7 +10,7 @@ import numpy as np
 
 from cookbook.errors import InputError
 
-# The first look, on a log scale around a guess: close steps nearby, and a long reach for tails.
+# The first knots' distances from a guess: close together nearby, and far out for the tails.
 _STEPS = np.array([1, 2.5, 4.5, 7, 10, 14, 20, 35, 70, 150, 300])
 DEPTH = 25.0  # Where a log density is this far below its maximum, it is ignored.
 TOLERANCE = 1e-3  # For a cubic's error near the maximum. The quintic that is used does better.
@@ -28,14 +28,14 @@ class Curves:
     rounding: float = 0
 
     def points(self, panels: int = 6) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Curve, position, log density and width of the points of a fine integration rule."""
+        """The points of a fine integration rule: their curve, position, log density and width."""
         left, gap = self._intervals()
         left = left[gap < DEPTH]
         # Two Gauss-Legendre points in each panel of each interval.
         share = (np.arange(panels)[:, None] + 0.5 + np.array([-1, 1]) / 12**0.5) / panels
         width = self.x[left + 1] - self.x[left]
         x = self.x[left] + share.reshape(-1, 1) * width
-        # Rounding must not raise a peak where the density is astronomically small.
+        # Cap the interpolation, or rounding error could make a peak where the density is tiny.
         y = np.minimum(self._interpolate(left, x, 6), self._higher(left) + 2)
         n = len(x)
         return self.curve[left].repeat(n), x.T.ravel(), y.T.ravel(), (width / n).repeat(n)
@@ -53,11 +53,11 @@ class Curves:
         return -np.inf if y[-1] <= ZERO / 2 else (y[-1] - y[0]) / (x[-1] - x[0])
 
     def new_knots(self) -> tuple[np.ndarray, np.ndarray]:
-        """Curve and position of new knots, in the intervals that are not yet resolved."""
+        """The curve and position of new knots, where interpolation is not yet accurate."""
         left, gap = self._intervals()
         rising = np.diff(self.y) > 0
         summit = np.r_[False, rising[:-1] & ~rising[1:], False]
-        # However low it seems, a local maximum may hide a narrow peak.
+        # Refine around every local maximum, even a low one: a narrow peak may lie beside it.
         live = (gap < DEPTH) | summit[left] | summit[left + 1]
         left, gap = left[live], gap[live]
         width = self.x[left + 1] - self.x[left]

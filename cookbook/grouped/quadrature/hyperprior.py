@@ -20,7 +20,7 @@ class Hyperprior:
     model
         A recipe's model.
     names
-        The variables that the density covers. Names that the model lacks are passed over.
+        The variables that the density covers. Names that the model lacks are ignored.
     """
 
     def __init__(self, model: pm.Model, names: tuple[str, ...]) -> None:
@@ -43,6 +43,6 @@ class Hyperprior:
         return self._log_density(*(values[name] for name in self._names))
 
     def _parameter(self, name: str, position: int) -> float:
-        """A constant of one variable's prior."""
+        """The value of one parameter of a variable's prior, by its position in PyTensor."""
         node = self._model[name].owner
         return float(interpret([], node.op.dist_params(node)[position])())

@@ -8,11 +8,11 @@ from cookbook.grouped.quadrature.curves import Curves, highest
 def gauss_rule(
     curves: Curves, bins: np.ndarray | float, per_unit: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Curve, position and weight of a few nodes that stand for each density.
+    """A few weighted nodes for each density, as arrays of curve, position and weight.
 
     Each density is cut into bins, and each bin is replaced by the two points that have its mass,
-    mean, variance and skewness. That is exact for cubics whatever the density's shape, so cliffs
-    and second modes do no harm. The weights of a curve sum to one.
+    mean, variance and skewness. That is exact for cubics whatever the density's shape, so steep
+    edges and second modes do no harm. The weights of a curve sum to one.
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ from scipy import special, stats
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(10)
 PANELS = np.linspace(0, 1, 33)  # on each side of the peak
-DEPTH = 50.0  # the kernel is followed until it falls to about exp(-DEPTH) of its peak
+DEPTH = 50.0  # the integral goes on until the kernel is about exp(-DEPTH) of its peak
 
 
 def log_ratio(a: ArrayLike, b: ArrayLike, start: ArrayLike, step: ArrayLike) -> np.ndarray:
@@ -59,7 +59,7 @@ def log_beta_binomial(events: ArrayLike, trials: int, a: float, b: float) -> np.
     return _log_binomial(y, trials, z) + log_density(a, b, z) - log_density(*after, z)
 
 
-class Kernel:
+class BetaQuadrature:
     """A quadrature rule for Beta(a, b) between two limits. Shapes may be arrays.
 
     Attributes
@@ -105,7 +105,7 @@ class Kernel:
         return area + log_density(self.a, self.b, self.peak)[..., 0]
 
     def mean_and_sd(self) -> tuple[float, float]:
-        """Of theta, from its distance to the peak, so that a tiny spread survives."""
+        """Theta's mean and sd, from its distance to the peak, which keeps a tiny sd accurate."""
         steps, weights = self.rule()
         sign = -1 if self.peak.item() > 0 else 1  # work with theta or 1 - theta, the smaller
         small = special.expit(sign * self.peak)
@@ -117,7 +117,9 @@ class Kernel:
     def binomial_cdf(self, events: int, trials: int) -> float:
         """P(at most `events` in `trials`), averaged over theta, for 0 <= events < trials."""
         a, b = events + 1, trials - events
-        drop = Kernel(a, b)  # as a function of theta, the binomial cdf falls across this Beta
+        drop = BetaQuadrature(
+            a, b
+        )  # as a function of theta, the binomial cdf falls across this Beta
         steps, weights = self.rule(drop.peak + drop.edges)
         z = self.peak + steps
         if a < b:

@@ -1,8 +1,8 @@
-"""What counts and probabilities must satisfy."""
+"""Validation of counts and probabilities."""
 
 from cookbook.errors import InputError
 
-# Accuracy is tested up to here. Further on, a double cannot tell 1 - 1/n from its neighbours.
+# Accuracy is tested up to here. With more trials, a double cannot tell 1 - 1/n from its neighbours.
 MAX_TRIALS = 10**10
 
 
