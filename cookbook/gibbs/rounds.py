@@ -43,7 +43,7 @@ class Run:
         self.options = cores, progressbar
         stats = {name: x for move in moves for name, x in move.stats.items()}
         self.names = [x.name for x in kept], list(stats)
-        values = [stabilised(joint.of_values(x)).astype(x.dtype) for x in kept]
+        values = [stabilised(joint.of_values(x)) for x in kept]
         sweep = Sweep(joint, moves, [*values, *stats.values()])
 
         with np.errstate(all="ignore"):

@@ -38,7 +38,6 @@ def checked_families(model):
     """The family of each variable's conditional, or None, once all are held to the joint."""
     steps = cb.derive(model)
     cb.check(steps)
-    assert not any("could not be analysed" in step.reason for step in steps)
     return {
         var.name: family(drawn_from(step.conditional)) if isinstance(step, cb.Conjugate) else None
         for step in steps

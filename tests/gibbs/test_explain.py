@@ -73,3 +73,12 @@ def test_names_and_reasons_stay_text():
     assert "<" not in page
     assert page.count("$") == 4
     assert "\x1b" not in page + str(cb.explain(steps))
+
+
+def test_equal_arrays_do_not_take_each_others_names():
+    before, trials = np.array([4.0, 6, 5]), np.array([4.0, 6, 5])
+    after = trials.copy()
+    with pm.Model():
+        x = pm.Gamma("x", 1, 1, shape=3)
+        text = str(cb.explain(cb.Conjugate(x, pm.Gamma.dist(1, x + trials))))
+    assert text.endswith(("rate = x + trials)", "rate = x + [4, 6, 5])")), (before, after)

@@ -18,7 +18,7 @@ from cookbook.gibbs.graphs.evaluation import (
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.stability import stabilised
 
-ROUNDING, SINGLE_ROUNDING = 1e-13, 2e-7  # the relative error allowed in 64 bits, and in 32
+ROUNDING = {"float64": 1e-13, "float32": 2e-7}  # the relative error that a term may have
 
 
 class Reading(NamedTuple):
@@ -49,8 +49,7 @@ class Comparison:
         graphs = with_data_evaluated(
             [stabilised(claimed), stabilised(conditional), *terms.values()], inputs
         )
-        single = any(value.dtype == "float32" for value in joint.values)
-        self.rounding = SINGLE_ROUNDING if single else ROUNDING
+        self.rounding = ROUNDING[joint.float_type]
         self._claimed = interpret(inputs, graphs[0])
         self._draw = simulate(joint.values, graphs[1:2])
         self._terms = interpret(joint.values, graphs[2:])
@@ -71,7 +70,8 @@ class Comparison:
         with suppress(*UNDEFINED):
             moved = point | {self.value: self._forward(*point.values(), x)}
             # Some constraints, such as an ordering, live in the transform alone.
-            if np.allclose(back := self.own_value(moved), x, rtol=1e-6, atol=1e-9 * abs(x).max()):
+            back, rtol = self.own_value(moved), max(1e-6, 1000 * self.rounding)
+            if np.allclose(back, x, rtol=rtol, atol=rtol / 1000 * abs(x).max()):
                 x, terms = back, self._terms(*moved.values())
         with suppress(*UNDEFINED):
             claimed = self._claimed(*point.values(), x)

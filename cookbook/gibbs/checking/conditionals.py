@@ -29,6 +29,8 @@ from cookbook.gibbs.graphs.structure import bounded_by
 from cookbook.gibbs.graphs.tracing import is_a, parents
 
 DRAWS = 3
+# Where rounding may move a log density by more than this, agreement proves little.
+SHARP = 1e-3
 
 
 class ConditionalError(ValueError):
@@ -50,7 +52,7 @@ def check_form(joint: Joint, rv: Variable, distribution: Variable) -> None:
         with _drawing(rv), np.errstate(all="ignore"):
             return draw(np.random.default_rng(0), *point.values())
 
-    drawn, own = despite_underflow(joint, conditional, draw_at, joint.example)
+    drawn, own = next(despite_underflow(joint, conditional, draw_at, joint.example))
     if drawn.shape != own.shape or (drawn.dtype.kind == "f") != (own.dtype.kind == "f"):
         raise ConditionalError(
             f"The conditional given for {rv.name} draws {drawn.dtype} of shape {drawn.shape}, "
@@ -71,22 +73,25 @@ def _drawing(rv: Variable) -> Iterator[None]:
 
 def despite_underflow[T](
     joint: Joint, conditional: Variable, test: Callable[[Point], T], point: Point
-) -> T:
-    """`test(point)`, or the test at a likely point if underflow could be why it fails at this one.
+) -> Iterator[T]:
+    """`test` at `point` and ever nearer the posterior, except where underflow may be why it fails.
 
     A right conditional such as d1 / (d0 + d1) is 0 / 0 where both densities are far from the data.
     """
-    try:
-        return test(point)
-    except ConditionalError as error:
-        if not _underflows(joint, conditional, point):
-            raise
-        if point is joint.starts.likely:
-            raise ConditionalError(
-                f"{error}\nPart of it underflows or overflows there. If that is the cause, give "
-                "`initvals` near the posterior, or work with logarithms."
-            ) from None
-    return despite_underflow(joint, conditional, test, joint.starts.likely)
+    passed = False
+    for nearer in joint.starts.approach(point):
+        try:
+            yield test(nearer)
+            passed = True
+        except ConditionalError as error:
+            if not _underflows(joint, conditional, nearer):
+                raise
+            problem = error
+    if not passed:
+        raise ConditionalError(
+            f"{problem}\nPart of it underflows or overflows there. If that is the cause, give "
+            "`initvals` near the posterior, or work with logarithms."
+        )
 
 
 def _underflows(joint: Joint, conditional: Variable, point: Point) -> bool:
@@ -122,7 +127,7 @@ def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> Non
     points = joint.starts.trial_points
     elsewhere = [comparison.own_value(point) for point in points]
 
-    def compare_at(point: Point) -> int:
+    def compare_at(point: Point) -> list[tuple[Reading, float]]:
         try:
             draws = [comparison.draw(point, rng) for _ in range(DRAWS)]
         except UNDEFINED as error:
@@ -133,8 +138,15 @@ def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> Non
         others = [*elsewhere, *probes(comparison, point, draws, rng)]
         return compare(comparison, point, draws, others)
 
+    compared = False
     with np.errstate(all="ignore"):
-        compared = sum(despite_underflow(joint, conditional, compare_at, x) for x in points)
+        for point in points:
+            for agreed in despite_underflow(joint, conditional, compare_at, point):
+                compared |= len(agreed) > 1
+                # Far from the data every class is certain, whatever the slip. Then go nearer.
+                slacks = [slack for r, slack in agreed if (r.x != agreed[0][0].x).any()]
+                if min(slacks, default=0) < SHARP:
+                    break
     if not compared:
         raise ConditionalError(
             f"The conditional given for {rv.name} cannot be checked: at no two values that "
@@ -142,11 +154,14 @@ def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> Non
         )
 
 
-def compare(comparison: Comparison, point: Point, draws: list[Any], others: list[Any]) -> int:
-    """Raise at a value where the densities part; return how many values agreed."""
+def compare(
+    comparison: Comparison, point: Point, draws: list[Any], others: list[Any]
+) -> list[tuple[Reading, float]]:
+    """Raise at a value where the densities part. Return those that agree, each with its slack."""
     rv = comparison.rv
     readings = [comparison.read(point, np.asarray(x)) for x in draws + others]
     finite = [r for r in readings if np.isfinite(r.joint) and np.isfinite(r.claimed)]
+    agreed = []
     for k, reading in enumerate(readings):
         # A probability is kept to 16 digits, so a very unlikely class may round to zero.
         slack = 0.0
@@ -157,7 +172,7 @@ def compare(comparison: Comparison, point: Point, draws: list[Any], others: list
                 f"The conditional given for {rv.name} allows values that the model rules out, "
                 f"such as {shown(reading)}. It needs the same bounds and ordering as {rv.name}."
             )
-        if np.isfinite(reading.joint) and not reading.claimed > -np.inf and slack < 1e-3:
+        if np.isfinite(reading.joint) and not reading.claimed > -np.inf and slack < SHARP:
             raise ConditionalError(
                 f"The conditional given for {rv.name} rules out values that the model allows, "
                 f"such as {shown(reading)}."
@@ -167,7 +182,8 @@ def compare(comparison: Comparison, point: Point, draws: list[Any], others: list
                 f"The conditional given for {rv.name} disagrees with the model"
                 f"{describe(comparison, point)}.\n{diagnose(comparison, point, finite[0], reading)}"
             )
-    return max(len(finite) - 1, 0)
+        agreed += [(reading, slack)] if np.isfinite(reading.gap) else []
+    return agreed
 
 
 def shown(reading: Reading) -> str:

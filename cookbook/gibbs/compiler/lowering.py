@@ -13,7 +13,6 @@ from pytensor.graph.basic import Apply, Variable
 from pytensor.tensor.basic import Join, MakeVector
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.math import All, Sum
-from pytensor.tensor.rewriting.math import local_pow_specialize
 from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
@@ -68,8 +67,6 @@ def cheapened(out: Variable) -> Variable | None:
         return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))
     if is_a(out, ps.Abs) and is_a(x, ps.Neg):
         return abs(x.owner.inputs[0])
-    if is_a(out, ps.Pow):
-        return (local_pow_specialize.transform(None, out.owner) or [None])[0]
     return None
 
 

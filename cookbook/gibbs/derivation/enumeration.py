@@ -8,6 +8,7 @@ from pytensor.graph.traversal import ancestors
 from cookbook.gibbs.derivation.densities import log_densities
 from cookbook.gibbs.derivation.factors import Declined, Factor
 from cookbook.gibbs.derivation.terms import term
+from cookbook.gibbs.derivation.thresholds import running_sums, thresholds
 from cookbook.gibbs.derivation.totals import total
 from cookbook.gibbs.graphs.algebra import bare, or_zero, plus
 from cookbook.gibbs.graphs.elements import NO_ELEMENT
@@ -16,20 +17,27 @@ from cookbook.gibbs.graphs.structure import entry_index
 from cookbook.gibbs.graphs.tracing import batch_shape, is_fixed, lengths_of, positions_in, shape_of
 
 FAMILIES = ("Bernoulli", "Categorical", "DiscreteUniform")
-# Each sweep visits every row once for each value. Past both of these, a random walk is cheaper.
+# Each sweep visits every row once for each value. Past both limits, a random walk is cheaper. It is
+# so sooner for a single number, whose values often grow in number with the rows.
 FEW_VALUES = 100
-MOST_VISITS = 2_000_000
+MOST_VISITS, MOST_VISITS_FOR_ONE = 2_000_000, 100_000
 
 
 def enumerated(model: pm.Model, var: Variable, prior: Factor, children: list[Variable]) -> Variable:
     """p(var = k | rest), proportional to the prior of k times each child's density given k."""
     lower, count, log_prior = _range(prior)
-    rows = sum(int(lengths_of(x).prod()) for x in [var, *children])
     tried = int(interpret([], count)())
-    if tried > FEW_VALUES and tried * rows > MOST_VISITS:
+    changes = {x: t for x in children if tried > 2 and (t := thresholds(model, x, var)) is not None}
+    visited = [child for child in children if child not in changes]
+    rows = sum(int(lengths_of(x).prod()) for x in [var, *visited])
+    limit = MOST_VISITS if var.ndim or not visited else MOST_VISITS_FOR_ONE
+    if tried > FEW_VALUES and tried * rows > limit:
         raise Declined(f"its {tried:,} values are too many to try in every sweep")
     values = pt.arange(lower, lower + count, dtype="int64")
-    evidence = [_evidence(model, child, var, values) for child in children]
+    evidence = [_evidence(model, child, var, values) for child in visited]
+    for child, threshold in changes.items():
+        ends = log_densities(model, child, var, pt.stack([values[0], values[-1]]))
+        evidence.append(running_sums(ends, threshold - lower, count))
     log_weights = pt.atleast_1d(or_zero(plus(log_prior, *evidence)))
     if log_weights.broadcastable[-1]:
         log_weights = log_weights + pt.zeros([count])

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pymc as pm
 from pymc.distributions.shape_utils import change_dist_size
+from pymc.logprob.basic import transformed_conditional_logp
+from pytensor import config
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random import shared_rng
@@ -15,6 +17,7 @@ from pytensor.tensor.random.type import RandomType
 from cookbook.gibbs.graphs.entries import by_entry
 from cookbook.gibbs.graphs.evaluation import substituted
 from cookbook.gibbs.graphs.stability import stabilised
+from cookbook.gibbs.graphs.tracing import parents
 
 Terms = dict[Variable, Variable]
 Point = dict[Variable, np.ndarray]
@@ -26,40 +29,69 @@ class Density:
     def __init__(self, model: pm.Model):
         self.model = model
         self.values = [model.rvs_to_values[rv] for rv in model.free_RVs]
-        self._owners = model.basic_RVs + model.potentials
-        self._observed = {model.rvs_to_values[rv] for rv in model.observed_RVs}
-        natural = model.replace_rvs_by_values(model.basic_RVs)
+        self.float_type = min([x.dtype for x in self.values if "float" in x.dtype] or ["float64"])
+        with config.change_flags(floatX=self.float_type):
+            natural = model.replace_rvs_by_values(model.basic_RVs)
         self._natural = dict(zip(model.basic_RVs, natural, strict=True))
+        self._observed = {model.rvs_to_values[rv] for rv in model.observed_RVs}
 
-        written = model.logp(self._owners, sum=False)
-        self._readers: dict[Variable, list[int]] = defaultdict(list)
-        for k, term in enumerate(written):
+        written = {rv: self._written(rv, jacobian=True) for rv in model.basic_RVs}
+        written |= {potential: self.of_values(potential) for potential in model.potentials}
+        self._readers: dict[Variable, list[tuple[int, Variable]]] = defaultdict(list)
+        for k, (owner, term) in enumerate(written.items()):
             for x in graph_inputs([term]):
-                self._readers[x].append(k)
+                self._readers[x].append((k, owner))
         # Each variable's and Potential's log density, by entry, on the unconstrained scale.
-        self.terms = self._as_compiled(written)
+        self.terms = {owner: self._as_compiled(owner, term) for owner, term in written.items()}
 
     @cached_property
     def natural_terms(self) -> Terms:
         """The same as `terms`, as densities of the variables themselves."""
-        return self._as_compiled(self.model.logp(self._owners, jacobian=False, sum=False))
+        transformed = [rv for rv in self.model.free_RVs if self.model.rvs_to_transforms[rv]]
+        return self.terms | {
+            rv: self._as_compiled(rv, self._written(rv, jacobian=False)) for rv in transformed
+        }
 
-    def _as_compiled(self, written: list[Variable]) -> Terms:
-        terms = {}
-        for owner, term in zip(self._owners, written, strict=True):
-            terms[owner] = stabilised(by_entry(owner, term), self._observed)
-            if any(isinstance(x.type, RandomType) for x in graph_inputs([terms[owner]])):
-                raise ValueError(
-                    f"The density of {owner.name} is itself random, as with a Minibatch or a "
-                    "Simulator, so no Gibbs or Metropolis step is valid for it. Give the model all "
-                    "the data, or use pm.fit or pm.sample_smc."
-                )
-        return terms
+    def _written(self, rv: Variable, jacobian: bool) -> Variable:
+        """The term of `model.logp()` for one variable.
+
+        Its parents are replaced by their values first. Otherwise PyMC copies all its ancestors,
+        and a long chain of variables costs the square of its length.
+        """
+        model, node = self.model, rv.owner
+        alone = node.clone_with_new_inputs(substituted(node.inputs, self._natural)).outputs
+        transform = model.rvs_to_transforms[rv]
+        if transform and parents(
+            [transform.backward(model.rvs_to_values[rv], *alone[0].owner.inputs)]
+        ):
+            return model.logp(rv, jacobian=jacobian, sum=False)[0]  # it has parents of its own
+        # The observed and missing parts of a vector share one node.
+        parts = {
+            new: old for new, old in zip(alone, node.outputs, strict=True) if old in self._natural
+        }
+        with config.change_flags(floatX=self.float_type):
+            (term,) = transformed_conditional_logp(
+                [alone[rv.index]],
+                rvs_to_values={new: model.rvs_to_values[old] for new, old in parts.items()},
+                rvs_to_transforms={new: model.rvs_to_transforms[old] for new, old in parts.items()},
+                jacobian=jacobian,
+            )
+        return term
+
+    def _as_compiled(self, owner: Variable, term: Variable) -> Variable:
+        term = stabilised(by_entry(owner, term), self._observed)
+        if any(isinstance(x.type, RandomType) for x in graph_inputs([term])):
+            raise ValueError(
+                f"The density of {owner.name} is itself random, as with a Minibatch or a "
+                "Simulator, so no Gibbs or Metropolis step is valid for it. Give the model all "
+                "the data, or use pm.fit or pm.sample_smc."
+            )
+        return term
 
     def involving(self, rvs: Iterable[Variable], terms: Terms) -> Terms:
         """Those of `terms` in which any of `rvs` appears, if only for its shape."""
-        found = {k for rv in rvs for k in self._readers[self.model.rvs_to_values[rv]]}
-        return {self._owners[k]: terms[self._owners[k]] for k in sorted(found)}
+        found = dict(pair for rv in rvs for pair in self._readers[self.model.rvs_to_values[rv]])
+        return {found[k]: terms[found[k]] for k in sorted(found)}
 
     def of_values(self, expression: Variable) -> Variable:
         """An expression in the model's variables, as one in their unconstrained values."""

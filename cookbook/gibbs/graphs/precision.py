@@ -13,6 +13,7 @@ from pytensor.graph.basic import Apply, Constant, Variable
 from pytensor.graph.op import HasInnerGraph
 from pytensor.graph.traversal import toposort
 from pytensor.scalar import Cast
+from pytensor.tensor.basic import MakeVector
 from pytensor.tensor.elemwise import CAReduce, Elemwise
 from pytensor.tensor.extra_ops import CumOp
 
@@ -42,6 +43,8 @@ def widened(outputs: Sequence[Variable]) -> list[Variable]:
             results = op.make_node(*map(_wide, inputs)).outputs
         elif inputs == node.inputs:
             continue
+        elif isinstance(node.op, MakeVector):  # its type is part of the operation
+            results = [pt.stack(inputs)]
         else:
             if isinstance(getattr(node.op, "core_op", node.op), HasInnerGraph):  # its types are set
                 inputs = [*map(_as_before, inputs, node.inputs)]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor import config
 from pytensor import scalar as ps
 from pytensor.compile import SharedVariable, optdb
 from pytensor.graph import FunctionGraph, node_rewriter
@@ -110,7 +111,8 @@ def _rewritten(pattern: Pattern) -> tuple[list[Variable], Variable]:
             op, positions, types = entry
             variables += Apply(op, [variables[k] for k in positions], [t() for t in types]).outputs
     graph = FunctionGraph(inputs, [variables[pattern[-1][1]]], clone=False)
-    _rewrites().rewrite(graph)
+    with config.change_flags(cxx=""):  # or constants would be folded by the C compiler
+        _rewrites().rewrite(graph)
     return inputs, graph.outputs[0]
 
 

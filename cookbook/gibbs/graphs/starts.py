@@ -1,12 +1,13 @@
 """Dispersed starting points, and the points at which a conditional is checked."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from pymc.initial_point import convert_str_to_rv_dict, make_initial_point_expression
+from pytensor import config
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Density, Point
@@ -53,8 +54,9 @@ class Starts:
 
     @cached_property
     def likely(self) -> Point:
-        """A point nearer to the posterior than the example."""
-        return self._search.likely(self.example, self.density.model.free_RVs)
+        """A point nearer to the posterior. Its labels stay random, so that no class is emptied."""
+        continuous = [rv for rv in self.density.model.free_RVs if rv.dtype.startswith("float")]
+        return self._search.likely(self.example, continuous)
 
     @cached_property
     def trial_points(self) -> list[Point]:
@@ -65,6 +67,15 @@ class Starts:
         except NoStartError:
             points += [self._near(self.example, rng) for rng in rngs]
         return points + ([self.likely] if self._level(self.example) < BLURRED else [])
+
+    def approach(self, point: Point) -> Iterator[Point]:
+        """`point`, then points that each halve the way from there to `likely`, and then that."""
+        yield point
+        for share in 0.5 ** np.arange(1, 8):
+            between = _between(self.likely, point, share)
+            if np.isfinite(self._level(between)):
+                yield between
+        yield self.likely
 
     def draw(self, rng: np.random.Generator, initvals: Initvals | None = None) -> Point:
         """Variables in `initvals` start there."""
@@ -136,7 +147,7 @@ class Starts:
         for _ in range(40 if np.isfinite(level) else 0):
             if self._level(point) > level - max(DEEPEST, abs(level)):
                 break
-            point = {k: np.asarray(c + (point[k] - c) / 4, c.dtype) for k, c in centre.items()}
+            point = _between(centre, point, 1 / 4)
         return point
 
     def _sampler(self, initvals: Initvals) -> Callable[[bool, bool], Callable[..., Point]]:
@@ -145,17 +156,29 @@ class Starts:
         strategies = model.rvs_to_initial_values | given
         discrete = {rv for rv in model.free_RVs if not rv.dtype.startswith("float")}
         from_prior = {rv: "prior" for rv in discrete if strategies.get(rv) is None}
+        # PyMC's jitter has the type `floatX`, and it refuses a variable of another.
+        float_type = self.density.float_type
+        jittered = {rv for rv in model.free_RVs if model.rvs_to_values[rv].dtype == float_type}
 
         @cache
+        @config.change_flags(floatX=float_type)
         def sampler(jitter: bool, shuffle: bool) -> Callable[..., Point]:
             starts = make_initial_point_expression(
                 free_rvs=model.free_RVs,
                 rvs_to_transforms=model.rvs_to_transforms,
                 initval_strategies=strategies | (from_prior if shuffle else {}),
-                jitter_rvs=set(model.free_RVs) - {*discrete, *given} if jitter else set(),
+                jitter_rvs=jittered - {*given} if jitter else set(),
                 return_transformed=True,
             )
             draw = simulate([], starts)
             return lambda rng: dict(zip(values, map(np.asarray, draw(rng)), strict=True))
 
         return sampler
+
+
+def _between(start: Point, end: Point, share: float) -> Point:
+    """The point that lies this share of the way to `end`, with the discrete values of `start`."""
+    return {
+        value: np.asarray(x + share * (end[value] - x), x.dtype) if x.dtype.kind == "f" else x
+        for value, x in start.items()
+    }

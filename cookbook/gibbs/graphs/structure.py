@@ -102,9 +102,11 @@ def _transforms_by_element(model: pm.Model, term: Variable) -> bool:
     return transform is None or isinstance(transform, ELEMENTWISE_TRANSFORMS)
 
 
-def entry_index(model: pm.Model, child: Variable, var: Variable) -> Variable | None:
-    """The one element of `var` in each entry of the child's log density, or None."""
-    index = element_index(child, var, [rv for rv in model.basic_RVs if rv is not child])
+def entry_index(
+    model: pm.Model, child: Variable, var: Variable, labels: Variable | None = None
+) -> Variable | None:
+    """The one element of `var` in each entry of the child's log density, or its label; or None."""
+    index = element_index(child, var, [rv for rv in model.basic_RVs if rv is not child], labels)
     if index is None or child in model.potentials:
         return index
     if core_ndims(child.owner) is None:

@@ -19,6 +19,7 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by, children
 from cookbook.gibbs.graphs.tracing import involves, is_a
+from cookbook.gibbs.moves.block import as_value
 from cookbook.gibbs.moves.walks import SingleWalk, accepts
 
 
@@ -50,13 +51,13 @@ class Stretch(SingleWalk):
     def __init__(self, joint: Joint, rv: Variable, effects: Sequence[Variable]):
         value = joint.model.rvs_to_values[rv]
         super().__init__(value)
-        proposal = {value: value + self.step * noise(pt.random.normal, 0.0, 1.0)}
+        proposal = {value: as_value(value, value + self.step * noise(pt.random.normal, 0.0, 1.0))}
         moved, valid = {}, []
         for effect in effects:
             mean, sd = (stabilised(joint.of_values(x)) for x in stored_parameters(effect))
             new_mean, new_sd = substituted([mean, sd], proposal)
             x = joint.model.rvs_to_values[effect]
-            moved[x] = x.type.filter_variable(new_mean + (x - mean) * (new_sd / sd))
+            moved[x] = as_value(x, new_mean + (x - mean) * (new_sd / sd))
             valid.append((new_sd > 0).all())
         proposal |= moved
         terms = joint.involving([rv, *effects], joint.terms)
