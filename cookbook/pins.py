@@ -69,8 +69,8 @@ def model(events: int = EVENTS, trials: int = TRIALS, *, prior: Prior = FLAT) ->
 def _mixture(prior: Mixture, y: Any, n: Any) -> Any:
     """Theta is the candidate of the chosen `part`: a fixed value, or a draw from that part's Beta.
 
-    A candidate that is not chosen meets no data, so its distribution is free. Making it the
-    part's posterior lets the chain move between parts however far apart they are.
+    A candidate that is not chosen does not enter the likelihood, so it may have any pseudo-prior.
+    Using the part's posterior lets the chain move between parts however far apart they are.
     """
     import pymc as pm
 
@@ -92,7 +92,7 @@ def _mixture(prior: Mixture, y: Any, n: Any) -> Any:
 
 
 def steps(model: pm.Model) -> list[Any]:
-    """Beta(a + y, b + n - y) for theta; in a mixture, the part goes by weight x evidence."""
+    """Beta(a + y, b + n - y) for theta; a mixture's part is drawn by weight x evidence."""
     import pymc as pm
 
     with model:
@@ -121,10 +121,8 @@ def fit(
     from cookbook.grouped.verdict import sample_against
 
     pins = model(events, trials, prior=prior)
-    table, width = (
-        partial(exact, events, trials, prior=prior),
-        2 + len(pins.coords.get("parts", ())),
-    )
+    table = partial(exact, events, trials, prior=prior)
+    width = 2 + len(pins.coords.get("parts", ()))  # theta, the part, and a candidate for each part
     return sample_against(table, pins, steps(pins), width, **sampling)
 
 

@@ -91,8 +91,8 @@ def model(data: Source | None = None, *, priors: Priors | str | None = None) -> 
 def steps(model: pm.Model, *, collapsed: bool = False) -> list[Any]:
     """Three conjugate steps: given the others, the mean of y is linear in the slope and the root.
 
-    With a far root these two are so correlated that the steps crawl. `collapsed` then moves the
-    slope with the root integrated out. Slope and level are uncorrelated, and need no such help.
+    If the root is far from the data, the two are highly correlated and mix slowly. `collapsed`
+    then moves the slope with the root integrated out. Slope and level are uncorrelated.
     """
     import pymc as pm
 

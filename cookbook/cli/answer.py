@@ -1,4 +1,4 @@
-"""What a command has to say, for the screen and as JSON, and how it is delivered."""
+"""A command's result, which is printed either as text or as JSON."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ class Answer:
     def __init__(self) -> None:
         self.sections: list[str] = []
         self.fields: dict[str, Any] = {}
-        self.complaints: dict[int, str] = {}  # By the exit status that each calls for.
+        self.complaints: dict[int, str] = {}  # Messages for standard error, by exit status.
 
     def add(self, *lines: str, **fields: Any) -> None:
         """Add a section as lines for the screen, and as fields for the JSON object."""

@@ -1,4 +1,4 @@
-"""What the commands share whose answer is exact, and which sample only on request."""
+"""The parts shared by the commands that have an exact answer and sample only on request."""
 
 import argparse
 import logging
@@ -52,7 +52,7 @@ def finish(
     return answer.deliver(args.json)
 
 
-def summaries(title: str, rows: Iterable[tuple[Any, Any]]) -> str:
+def summary_table(title: str, rows: Iterable[tuple[Any, Any]]) -> str:
     """A table of summaries, each with its name."""
     return table([title, *HEADER], [[name, *cells(summary)] for name, summary in rows])
 

@@ -14,9 +14,9 @@ from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.summary import summarize
 from cookbook.text import digits_for, number, plain, shorten
 
-ALL_SHOWN = 12  # So many groups fit on the screen.
-EXTREMES = 3  # Of more, it shows so many at each end.
-LABEL = 24  # A name is cut to so many characters, to leave room for the numbers.
+ALL_SHOWN = 12  # This many groups fit on the screen.
+EXTREMES = 3  # With more groups, the screen shows this many at each end.
+LABEL = 24  # A name is cut to this many characters, to leave room for the numbers.
 # ESS and R-hat take half a second for a million draws. Past this, only some groups get them.
 DIAGNOSIS_BUDGET = 4_000_000
 MOST_JUDGED = 10_000  # For more groups, the search for outliers is left to the report.
@@ -64,7 +64,8 @@ def _method(answer: Answer, fit: Fitted, data: pd.DataFrame) -> None:
     attrs, sizes = fit.attrs, fit.result["posterior"].sizes
     priors, steps = attrs["priors_text"].splitlines(), attrs["steps_text"].splitlines()
     if attrs["priors"] == "weak":
-        scale = "with their scale taken from the data" if fit.scale_from_data else "on 0 to 1"
+        limits = f"on {fit.family.support.low:g} to {fit.family.support.high:g}"
+        scale = "with their scale taken from the data" if fit.scale_from_data else limits
         heading = f"Weak priors, {scale}:"
     elif data.attrs["lecture"]:
         heading = "The lecture's priors:"
@@ -144,7 +145,7 @@ def _effects(fit: Fitted) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _slide(answer: Answer, fit: Fitted, lecture: bool) -> None:
-    """Add the lecture's figures, if this run answers the lecture's question."""
+    """Add the lecture's figures, if this run has the lecture's data and priors."""
     slide = fit.recipe.slide if lecture and fit.attrs["priors"] == "lecture" else {}
     header = ["The slide", "median", "95% interval", "exact median", "exact mean", "erratum"]
     rows = []

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cookbook.cli.answer import Answer
-from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summaries
+from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summary_table
 from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, run
 from cookbook.cli.output import paragraph, table
@@ -68,7 +68,7 @@ def _answer(
     line = posterior(priors=priors)
     prior, exact = line.prior(), line.summary()
     names, notes = data.attrs["names"], data.attrs["notes"] + _conflicts(prior, exact, priors)
-    # A prior scaled to the data is no prediction of them.
+    # Weak priors are scaled to the data, so their predictive would be misleading.
     stated = all(asdict(priors).values())
     stages = {"prior": prior, "posterior": line} if stated else {"posterior": line}
     at = list(dict.fromkeys(args.at or [data.x.min(), data.x.mean(), data.x.max()]))
@@ -81,7 +81,7 @@ def _answer(
     answer.add("Priors", *(paragraph(text, "  ") for text in words), priors=words, prior=implied)
     estimates = [*exact.iterrows(), ("beta0, implied prior", implied.loc["beta0"])]
     remark = [] if priors.root else ["The root, where the line is zero, is a ratio with no mean."]
-    answer.add(summaries("by quadrature", estimates), *remark)
+    answer.add(summary_table("by quadrature", estimates), *remark)
     rows = [
         [f"{stage} predictive", f"{x:.10g}", *cells(row)]
         for stage, predicted in future.items()
@@ -106,14 +106,11 @@ def _answer(
 def _conflicts(prior: Line, exact: pd.DataFrame, priors: Priors) -> list[str]:
     """A note for each stated prior that the data contradict: the posterior then suits neither."""
     low, high = (row for _, row in prior.sample(20_000, 0).quantile([0.002, 0.998]).iterrows())
+    stated = {"beta1": priors.slope, "root": priors.root, "sigma": priors.sigma}
     return [
         f"The data pull {name} far outside its prior. Check that prior, or compare with weak ones."
-        for name, stated in [
-            ("beta1", priors.slope),
-            ("root", priors.root),
-            ("sigma", priors.sigma),
-        ]
-        if stated and not low[name] < exact["median"][name] < high[name]
+        for name in stated
+        if stated[name] and not low[name] < exact["median"][name] < high[name]
     ]
 
 

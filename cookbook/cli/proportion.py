@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cookbook.cli.answer import Answer
-from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summaries
+from cookbook.cli.closed_form import HEADER, add_options, cells, finish, summary_table
 from cookbook.cli.command import Parser, finite_number, run, whole_number
 from cookbook.cli.output import paragraph, table
 from cookbook.cli.prior_text import HELP, parse_prior
@@ -18,7 +18,7 @@ from cookbook.foundations.frequentist import CLASSICAL, against_null, interval
 from cookbook.foundations.sensitivity import bayes_factor, compare
 from cookbook.text import number
 
-LISTED = 1000  # JSON lists the probability of every future count, up to so many
+LISTED = 1000  # JSON lists the probability of every future count, up to this many trials
 
 
 def main(
@@ -102,7 +102,7 @@ def _prediction(answer: Answer, prior: Prior, posterior: Prior, trials: int) -> 
             predicted[stage]["pmf"] = counts.pmf(np.arange(trials + 1))
     rows = [(f"{stage} predictive", summary) for stage, summary in predicted.items()]
     predictive = {"trials": trials, "prior": None, **predicted}
-    answer.add(summaries(f"events in {trials:,} more", rows), predictive=predictive)
+    answer.add(summary_table(f"events in {trials:,} more", rows), predictive=predictive)
 
 
 def _tests(answer: Answer, prior: Prior, y: int, n: int, null: float) -> None:

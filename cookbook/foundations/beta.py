@@ -139,19 +139,15 @@ class Truncated(Prior):
         if not self.lower < value < self.upper:
             return float(value >= self.upper)
         steps, weights = self._quadrature.rule(special.logit(value))
-        return float(
-            np.average(steps < special.logit(value) - self._quadrature.peak, weights=weights)
-        )
+        below = steps < special.logit(value) - self._quadrature.peak
+        return float(np.average(below, weights=weights))
 
     def density(self, theta: ArrayLike) -> np.ndarray:
         theta = np.asarray(theta, float)
         t = np.clip(theta, max(self.lower, 1e-300), min(self.upper, np.nextafter(1, 0)))
         log = log_density(self.a, self.b, special.logit(t)) - np.log(t * (1 - t))
-        return (
-            np.exp(log - self._quadrature.log_mass())
-            * (self.lower <= theta)
-            * (theta <= self.upper)
-        )
+        inside = (self.lower <= theta) & (theta <= self.upper)
+        return np.exp(log - self._quadrature.log_mass()) * inside
 
     def sample(self, size: int, random_seed: Any = None) -> np.ndarray:
         # Rejection would never finish far in a tail, so invert a fine table of the cdf.

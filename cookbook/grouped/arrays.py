@@ -1,4 +1,4 @@
-"""The columns of a summary table, and ways through arrays that are too large to copy whole."""
+"""The columns of a summary table, and helpers for arrays that are too large to copy whole."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,8 @@ QUANTILES = {"lower": 0.025, "median": 0.5, "upper": 0.975}
 ESTIMATES = ["mean", "sd", *QUANTILES]
 DIAGNOSTICS = ["ess", "r_hat"]
 
-MOST_VALUES = 1_000_000_000  # in a run's draws, at 8 bytes each
-WORKSPACE = 25  # Diagnosing one parameter takes about so many values for each draw.
+MOST_VALUES = 1_000_000_000  # The most numbers that a run may store, at 8 bytes each.
+WORKSPACE = 25  # Diagnosing one parameter takes about this many values for each draw.
 
 
 def require_room(chains: int, draws: int, width: int = 1) -> None:
@@ -25,7 +25,7 @@ def require_room(chains: int, draws: int, width: int = 1) -> None:
 
 
 def chunks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:
-    """Slices of ``range(length)`` so short that a table ``width`` wide stays small."""
+    """Slices that cover `length` rows, each with at most `cells` entries if a row has `width`."""
     step = max(1, cells // max(width, 1))
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 

@@ -1,4 +1,4 @@
-"""The protocol of a kind of data: all that the comparisons and the report may ask of it."""
+"""`Family`, the interface through which the comparisons and the report use a kind of data."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import pymc as pm
 import xarray as xr
 
 from cookbook.errors import InputError
-from cookbook.grouped.populations import Hypers
+from cookbook.grouped.populations import Params
 from cookbook.grouped.support import Support
 
 if TYPE_CHECKING:
@@ -24,21 +24,21 @@ type Statistics = dict[str, np.ndarray]  # For each feature, its value in severa
 class Words:
     """How a report speaks of a family. A role in braces becomes the user's name for its column."""
 
-    formulas: tuple[str, str]  # For the data, and for the effects.
-    meanings: dict[str, str]  # Of the hyperparameters.
-    an_effect: str  # What kind of number an effect is.
-    case_mix: str  # How to adjust for it.
-    quantity: str = "mean {value}"  # What is estimated,
-    noun: str = "mean"  # and the short word for it.
+    formulas: tuple[str, str]  # The model of the data, and the model of the effects.
+    meanings: dict[str, str]  # What each hyperparameter means.
+    an_effect: str  # What kind of number an effect is, such as "a positive time".
+    case_mix: str  # How to adjust the data for case mix.
+    quantity: str = "mean {value}"  # What is estimated.
+    noun: str = "mean"  # The short word for that quantity.
     outcome: str = "the mean {value}"  # What is forecast.
-    extent: str = "{groups:,} groups, {rows:,} rows"
+    extent: str = "{groups:,} groups, {rows:,} rows"  # How much data there is.
 
 
 class Baselines(NamedTuple):
     """The two models with no hierarchy, under a reference prior."""
 
     unpooled: Any  # The SciPy distribution of each group's effect, from its own data alone.
-    pooled: Any  # That of one effect which all groups share.
+    pooled: Any  # The SciPy distribution of one effect that all the groups share.
     log_score: np.ndarray  # The pooled log probability of each group's data, given the others'.
 
 
@@ -46,6 +46,8 @@ class Baselines(NamedTuple):
 class Family(ABC):
     """Groups' sufficient statistics, and what follows from them given a population.
 
+    A group's effect is its true mean or rate. A population is one distribution of effects, such as
+    Beta(3, 40), and `params` holds the parameters of many populations at once.
     A subclass may add fields, each an array with one entry for every group.
 
     Attributes
@@ -63,11 +65,12 @@ class Family(ABC):
     observed: np.ndarray
 
     name: ClassVar[str]
-    hyper: ClassVar[dict[str, Support]]  # The model's variables that are reported.
+    hyper: ClassVar[dict[str, Support]]  # The model's scalar hyperparameters, as reported.
     effect: ClassVar[str]  # The model's variable for the groups' true means or rates.
-    support: ClassVar[Support]  # Of an effect.
-    outcome_support: ClassVar[Support]
-    whole_sizes: ClassVar[bool] = True
+    support: ClassVar[Support]  # The values that an effect can take.
+    outcome_support: ClassVar[Support]  # The values that an outcome can take.
+    whole_sizes: ClassVar[bool] = True  # Whether a size is a whole number, unlike an exposure.
+    weak_priors_use_data: ClassVar[bool] = True  # Whether they take their scale from the data.
     words: ClassVar[Words]
 
     @classmethod
@@ -82,39 +85,39 @@ class Family(ABC):
 
     @staticmethod
     @abstractmethod
-    def population(values: dict[str, np.ndarray]) -> Hypers:
+    def population(values: dict[str, np.ndarray]) -> Params:
         """The populations at these values of the hyperparameters."""
 
     @staticmethod
     @abstractmethod
-    def distribution(hypers: Hypers) -> Any:
+    def distribution(params: Params) -> Any:
         """The SciPy distribution of an effect from each population."""
 
     @abstractmethod
-    def update(self, hypers: Hypers) -> Hypers:
-        """Each group's posterior, which by conjugacy is a population of its own."""
+    def update(self, params: Params) -> Params:
+        """The parameters of each group's posterior, which by conjugacy has the same form."""
 
     @abstractmethod
-    def log_marginal(self, hypers: Hypers) -> np.ndarray:
+    def log_marginal(self, params: Params) -> np.ndarray:
         """The log probability of each group's data, with its effect integrated out."""
 
     @staticmethod
     @abstractmethod
-    def predictive_cdf(hypers: Hypers, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
         """The probability that a new group of this size has at most this outcome."""
 
     @staticmethod
     @abstractmethod
-    def noise(hypers: Hypers, size: np.ndarray) -> np.ndarray:
+    def sampling_variance(params: Params, size: np.ndarray) -> np.ndarray:
         """The expected variance of a raw estimate about its group's effect."""
 
     @abstractmethod
-    def simulate(self, hypers: Hypers, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, params: Params, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """New outcomes for these groups, given their effects."""
 
     @abstractmethod
     def baselines(self) -> Baselines:
-        """No pooling and complete pooling."""
+        """The estimates with no pooling and with complete pooling."""
 
     # A family may override these. The defaults suit an outcome that is a mean.
 
@@ -137,7 +140,7 @@ class Family(ABC):
         return []
 
     def sways_weak_priors(self) -> np.ndarray:
-        """Whether each group moves the weak priors so far that it would look less extreme."""
+        """Whether each group shifts the weak priors enough to make itself look less extreme."""
         return np.full(len(self), False)
 
     def quadrature(self, model: pm.Model) -> "Quadrature | None":
@@ -155,7 +158,7 @@ class Family(ABC):
         return self.per_unit(self.observed, self.size)
 
     def per_unit(self, outcome: np.ndarray, size: np.ndarray) -> np.ndarray:
-        """Outcomes on the scale of the effects."""
+        """Outcomes on the scale of the effects, such as events divided by trials."""
         return outcome / np.where(size > 0, self.unit(size), np.nan)
 
     def take(self, which: np.ndarray | slice) -> Self:
@@ -163,7 +166,7 @@ class Family(ABC):
         return replace(self, **{f.name: getattr(self, f.name)[which] for f in fields(self)})
 
     def positions(self, labels: Sequence[Any]) -> np.ndarray:
-        """Where the groups with these labels are."""
+        """The positions of the groups with these labels."""
         found = self.labels.get_indexer(pd.Index([str(label) for label in labels]))
         if (found < 0).any():
             raise InputError(f"there is no group called {str(labels[found.argmin()])!r}")

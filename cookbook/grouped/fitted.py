@@ -1,4 +1,4 @@
-"""A fit, unpacked once for all the questions put to it."""
+"""A recipe's result, with its data and posterior recovered once for all the comparisons."""
 
 import json
 from collections.abc import Callable
@@ -12,10 +12,10 @@ import xarray as xr
 
 from cookbook.errors import InputError
 from cookbook.gibbs.convergence import Verdict
-from cookbook.grouped import registry
 from cookbook.grouped.family import Family
 from cookbook.grouped.posterior import Posterior, Sampled
 from cookbook.grouped.quadrature import Quadrature
+from cookbook.grouped.recipe import find_recipe
 from cookbook.grouped.verdict import judge_groups
 
 type Result = xr.DataTree | Fitted
@@ -39,14 +39,14 @@ class Fitted:
         if "recipe" not in attrs:
             raise InputError("expected the result of a grouped recipe's fit(), or its posterior.nc")
         self.result, self.attrs, self.use_quadrature = result, attrs, quadrature
-        self.recipe = registry.find(attrs["recipe"])
+        self.recipe = find_recipe(attrs["recipe"])
         labels = pd.Index(result["posterior"]["group"].values, dtype=str)
         (observed,) = result["observed_data"].data_vars.values()
         constants = result.children["constant_data"]
         self.data = self.recipe.family.frame(labels, constants, observed.values)
         self.family: Family = self.recipe.family.from_frame(self.data)
         self.names: dict[str, str] = {role: role for role in self.data} | json.loads(attrs["names"])
-        self.memory: dict[Callable[..., Any], Any] = {}
+        self.cache: dict[Callable[..., Any], Any] = {}
 
     @staticmethod
     def of(result: Result) -> "Fitted":
@@ -54,8 +54,8 @@ class Fitted:
 
     @property
     def scale_from_data(self) -> bool:
-        """Whether the priors took a scale from the data. A bounded effect needs none."""
-        return self.attrs["priors"] == "weak" and self.family.support.high == np.inf
+        """Whether the fit's priors took their scale from the data."""
+        return self.attrs["priors"] == "weak" and self.family.weak_priors_use_data
 
     def draws(self, name: str) -> np.ndarray:
         """A variable's draws, chain after chain, with a column for each element."""
@@ -63,13 +63,13 @@ class Fitted:
 
     @cached_property
     def effects(self) -> np.ndarray:
-        """The draws (down) of each group's effect (across)."""
+        """The groups' effects, with a row for each draw and a column for each group."""
         return self.draws(self.family.effect)
 
     @cached_property
     def population_mean(self) -> np.ndarray:
         """The draws of the population's mean, as a column."""
-        return self.family.distribution(self.sampled.hypers).mean()
+        return self.family.distribution(self.sampled.params).mean()
 
     @cached_property
     def sampled(self) -> Sampled:
@@ -79,8 +79,9 @@ class Fitted:
     @cached_property
     def exact(self) -> Quadrature | None:
         """The posterior by quadrature, if there is one."""
-        model = self._model(self.attrs["priors"], self.data)
-        return self.family.quadrature(model) if self.use_quadrature else None
+        if not self.use_quadrature:
+            return None
+        return self.family.quadrature(self._model(self.attrs["priors"], self.data))
 
     @property
     def posterior(self) -> Posterior:
@@ -89,7 +90,7 @@ class Fitted:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """The verdict on these draws. A stored one may be absent, or be of draws since cut."""
+        """The verdict, worked out afresh because draws may have been dropped since the fit."""
         return judge_groups(self.result, self.family, self.exact)
 
     def refit(self, priors: str, data: pd.DataFrame | None = None) -> Posterior:
@@ -105,14 +106,14 @@ class Fitted:
         return self.recipe.build(data, constants)
 
 
-def remembered[T](function: Callable[[Fitted], T]) -> Callable[[Fitted], T]:
-    """Work something out once for each `Fitted`."""
+def cached[T](function: Callable[[Fitted], T]) -> Callable[[Fitted], T]:
+    """Cache a function's value in the `Fitted` that it is called with."""
 
     @wraps(function)
     def recall(fit: Fitted) -> T:
-        if function not in fit.memory:
-            fit.memory[function] = function(fit)
-        return fit.memory[function]
+        if function not in fit.cache:
+            fit.cache[function] = function(fit)
+        return fit.cache[function]
 
     return recall
 

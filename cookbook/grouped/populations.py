@@ -14,22 +14,23 @@ from cookbook.grouped.support import Support
 
 # The parameters of populations, by name. Each array has a row for every population, and either
 # one column or one for every group.
-type Hypers = dict[str, np.ndarray]
+type Params = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Populations:
     """Populations with weights that sum to one.
 
-    The methods summarise mixtures. Their `means` and `variances` are those of a quantity given
-    each population (down), with a column for each mixture.
+    A quantity's posterior is the mixture of its distributions given each population. The methods
+    take the `means` and `variances` of those distributions, with a row for each population and a
+    column for each quantity.
     """
 
-    hypers: Hypers
+    params: Params
     weights: np.ndarray
 
     def moments(self, means: np.ndarray, variances: np.ndarray) -> list[np.ndarray]:
-        """The mean and sd of each mixture."""
+        """The posterior mean and sd of each quantity."""
         mean = self.weights @ means
         return [mean, np.sqrt(self.weights @ (variances + (means - mean) ** 2))]
 
@@ -41,7 +42,7 @@ class Populations:
         variances: np.ndarray,
         support: Support,
     ) -> np.ndarray:
-        """The quantiles (down) of each mixture (across), for rising probabilities.
+        """Quantiles, in a row for each probability. The probabilities must increase.
 
         ``cdf(columns, x)`` is the CDF of some of the columns given each population.
         """

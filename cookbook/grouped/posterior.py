@@ -9,10 +9,13 @@ import pandas as pd
 
 from cookbook.grouped.arrays import ESTIMATES, QUANTILES, chunks, evenly
 from cookbook.grouped.family import Family
-from cookbook.grouped.populations import Hypers, Populations
+from cookbook.grouped.populations import Params, Populations
 
-# Levels of detail: for any data, for many groups, for a picture and for a sharp posterior.
-FINE, MEDIUM, ROUGH, COARSE = 10.0, 5.0, 3.0, 1.0
+# Levels of detail. The higher the level, the more populations stand for the posterior.
+FINE = 10.0  # Enough for any data.
+MEDIUM = 5.0  # Enough when there are many groups.
+ROUGH = 3.0  # Enough for a plot.
+COARSE = 1.0  # Enough when the hyperparameters are almost known.
 
 
 class Posterior(ABC):
@@ -24,7 +27,8 @@ class Posterior(ABC):
     def populations(self, detail: float = FINE, overlapping: bool = False) -> Populations:
         """Weighted populations, more of them for more detail.
 
-        Quantiles of an effect need populations that overlap. Predictions of data do not.
+        With `overlapping`, neighbouring populations are close enough for their mixture to have a
+        smooth CDF. Quantiles of an effect need that; for data, the noise does the smoothing.
         """
 
     @abstractmethod
@@ -35,14 +39,18 @@ class Posterior(ABC):
         """Enough populations to summarise each group's effect."""
         return self.populations(MEDIUM if len(self.family) > 1000 else FINE, overlapping=True)
 
-    def leave_out(self, groups: Family, hypers: Hypers) -> Hypers:
-        """The populations with each group's influence removed, where they depend on the data."""
-        return hypers
+    def leave_out(self, groups: Family, params: Params) -> Params:
+        """The populations as they would be without each group.
+
+        They change only if a hyperparameter has been integrated out of them, given all the data.
+        """
+        return params
 
     def has_moments(self, size: np.ndarray, outcome: bool = False) -> np.ndarray:
-        """Whether groups of these sizes (down) have a finite mean and sd (across).
+        """For a group of each size, a row that says whether its mean and its sd are finite.
 
-        That is of the effect or, with `outcome`, of future data. A new group has size 0.
+        The moments are those of its effect or, with `outcome`, of its future data. A new group has
+        size 0.
         """
         return np.full((len(size), 2), True)
 
@@ -59,7 +67,7 @@ class Posterior(ABC):
         if len(groups):
             prior = self.populations_for_effects()
             for block in chunks(len(first), len(prior.weights)):
-                updated = groups.take(first[block]).update(prior.hypers)
+                updated = groups.take(first[block]).update(prior.params)
                 rows[block] = self.describe(Populations(updated, prior.weights))
         names = [f"{groups.effect}[{label}]" for label in groups.labels]
         return self.tabulate(rows[inverse], names, groups.size)
@@ -78,14 +86,14 @@ class Posterior(ABC):
     def describe(
         self, populations: Populations, probabilities: Iterable[float] = QUANTILES.values()
     ) -> np.ndarray:
-        """Mean, sd and quantiles (across) of an effect from each column of populations (down)."""
-        family, hypers = self.family, populations.hypers
+        """The mean, sd and quantiles of an effect, in a row for each column of `params`."""
+        family, params = self.family, populations.params
 
         def cdf(columns: np.ndarray, x: np.ndarray) -> np.ndarray:
-            some = {name: a[:, columns] if a.shape[1] > 1 else a for name, a in hypers.items()}
+            some = {name: a[:, columns] if a.shape[1] > 1 else a for name, a in params.items()}
             return family.distribution(some).cdf(x)
 
-        means, variances = family.distribution(hypers).stats()
+        means, variances = family.distribution(params).stats()
         quantiles = populations.quantiles(probabilities, cdf, means, variances, family.support)
         return np.column_stack([*populations.moments(means, variances), *quantiles])
 
@@ -104,13 +112,13 @@ class Sampled(Posterior):
 
     def __init__(self, family: Family, draws: dict[str, np.ndarray]) -> None:
         self.family, self.draws = family, draws
-        self.hypers = family.population(draws)
+        self.params = family.population(draws)
 
     def populations(self, detail: float = FINE, overlapping: bool = False) -> Populations:
         count = len(next(iter(self.draws.values())))
         kept = evenly(count, int(detail * self.DRAWS_FOR_UNIT_DETAIL))
-        hypers = {name: values[kept] for name, values in self.hypers.items()}
-        return Populations(hypers, np.full(len(kept), 1 / len(kept)))
+        params = {name: values[kept] for name, values in self.params.items()}
+        return Populations(params, np.full(len(kept), 1 / len(kept)))
 
     def hyperparameter(self, name: str) -> np.ndarray:
         draws = self.draws[name]

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from importlib.metadata import entry_points
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -16,7 +17,6 @@ from cookbook import gibbs
 from cookbook.errors import InputError
 from cookbook.gibbs.convergence import Verdict
 from cookbook.gibbs.explanation import prior
-from cookbook.grouped import registry
 from cookbook.grouped.arrays import require_room
 from cookbook.grouped.family import Family
 from cookbook.grouped.priors import Constants
@@ -32,9 +32,11 @@ USUAL_VALUES = 240_000_000  # The default draws of all the groups' effects stay 
 
 PriorChoice = str | Constants | None
 
+RECIPES: dict[str, "Recipe"] = {}  # Every `Recipe` that has been defined, by name.
+
 
 class Slide(NamedTuple):
-    """A posterior as the lecture prints it."""
+    """A posterior summary as the lecture's slide prints it, and what is wrong with it."""
 
     lower: float
     median: float
@@ -69,7 +71,7 @@ class Recipe:
     slide: Mapping[str, Slide] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        registry.RECIPES[self.name] = self
+        RECIPES[self.name] = self
 
     @cached_property
     def _lecture(self) -> pd.DataFrame:
@@ -80,8 +82,8 @@ class Recipe:
     def load(self, source: Source | None = None, **columns: Any) -> pd.DataFrame:
         """The lecture's data, or a user's file or DataFrame, validated.
 
-        Columns are named by their role. `columns` says which is which where the header leaves
-        a doubt, and may hold `sheet`, `decimal` and `encoding`.
+        The result's columns are named by their role. Where the header is ambiguous, `columns`
+        names the column for a role. It may also hold `sheet`, `decimal` and `encoding`.
         """
         data = read(self._lecture.copy() if source is None else source, self.roles, **columns)
         # pandas carries attrs through edits, and edited data is no longer the lecture's.
@@ -116,7 +118,7 @@ class Recipe:
         return [gibbs.Collapsed([rv for rv in model.free_RVs if rv is not over.var], over)]
 
     def sample_hyperparameters(self, model: pm.Model) -> DataTree:
-        """The short, repeatable run with which a comparison refits when it has no quadrature."""
+        """Draw the hyperparameters with a fixed seed, for a refit that has no quadrature."""
         options: dict[str, Any] = {"draws": DRAWS, "random_seed": 0, "progressbar": False}
         return gibbs.sample(self.collapsed(model), var_names=list(self.family.hyper), **options)
 
@@ -155,8 +157,8 @@ class Recipe:
         tidy = self.load(data)
         constants = self._constants(tidy, priors)
         sampler = sampler or ("lecture" if tidy.attrs["lecture"] and constants else "collapsed")
-        require("sampler", sampler, SAMPLERS)
-        require("driver", driver, DRIVERS)
+        _require("sampler", sampler, SAMPLERS)
+        _require("driver", driver, DRIVERS)
         model = self.build(tidy, constants)
         make_steps = self.steps if sampler == "lecture" else self.collapsed
         steps = [] if sampler == "nuts" else make_steps(model)
@@ -205,7 +207,7 @@ class Recipe:
         if isinstance(priors, self.constants):
             return priors
         choice = ("lecture" if data.attrs["lecture"] else "weak") if priors is None else priors
-        require("priors", choice, ("lecture", "weak", f"{self.name}.Priors(...)"))
+        _require("priors", choice, ("lecture", "weak", f"{self.name}.Priors(...)"))
         return self.constants() if choice == "lecture" else None
 
     def _draws(self, draws: int | None, chains: int, sampler: str, groups: int) -> int:
@@ -216,6 +218,16 @@ class Recipe:
         return draws
 
 
-def require(name: str, given: object, choices: Sequence[str]) -> None:
+def find_recipe(name: str) -> Recipe:
+    """The recipe of this name: one that is defined, or one that an installed package declares."""
+    if name not in RECIPES:
+        for declared in entry_points(group="cookbook.recipes", name=name):
+            declared.load()
+    if name not in RECIPES:
+        raise InputError(f"the recipe {name!r} made this fit; import the module that defines it")
+    return RECIPES[name]
+
+
+def _require(name: str, given: object, choices: Sequence[str]) -> None:
     if not isinstance(given, str) or given not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r}.")

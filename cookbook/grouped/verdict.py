@@ -1,4 +1,4 @@
-"""A recipe's verdict: the sampler's own, and then the draws against the exact quantiles."""
+"""A recipe's verdict on convergence: ESS and R-hat, then the draws against exact quantiles."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -56,6 +56,7 @@ def _misses(posterior: Any, exact: Callable[[], pd.DataFrame]) -> Iterable[str]:
 
 
 def _missed(draws: np.ndarray, exact: pd.Series) -> float | None:
+    """The probability of the first exact quantile that the draws miss, if they miss any."""
     for column, p in QUANTILES.items():
         gap = max((draws < exact[column]).mean() - p, p - (draws <= exact[column]).mean(), 0)
         # A gap within the error of independent draws needs no ESS, which is slow to work out.

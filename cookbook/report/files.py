@@ -44,9 +44,9 @@ def write(
     folder
         Made if need be.
     threshold
-        A value that each group's chance of exceeding is wanted for.
+        If given, the report has each group's chance of exceeding this value.
     command
-        What reproduces the fit. By default, the page shows the call to ``fit``.
+        The command that reproduces the fit. By default, the page shows the call to ``fit``.
     """
     from cookbook.report.page import page
 
@@ -74,7 +74,7 @@ def as_text(label: str) -> str:
 
 
 class _HdfFile(io.FileIO):
-    """A file that raises a failure to write only as it is closed. HDF5 crashes if it sees one."""
+    """A file that hides a failed write from HDF5, which would crash, and raises it on closing."""
 
     failure: OSError | None = None
 

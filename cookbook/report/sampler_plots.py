@@ -24,7 +24,7 @@ def marginals(result: Result) -> Figure:
     """A histogram of each hyperparameter's draws under its exact density, if it has one."""
     fit = Fitted.of(result)
     shown = _hyperparameters(fit)
-    picture, panels = figure(2.5, ncols=len(shown))
+    picture, (panels,) = figure(2.5, ncols=len(shown), squeeze=False)
     for axes, name, (label, draws) in zip(panels, fit.family.hyper, shown.items(), strict=True):
         x, height = fit.exact.density(name) if fit.exact else np.empty((2, 0))
         if fit.family.hyper[name] is POSITIVE:
@@ -70,7 +70,7 @@ def rank_plot(result: Result) -> Figure:
 
 
 def _hyperparameters(fit: Fitted) -> xr.Dataset:
-    """The draws, on scales on which a heavy tail does not squash the rest."""
+    """The draws on log10 or logit scales, so that a heavy tail does not dominate a plot."""
     shown: dict[str, Any] = {}
     for name, support in fit.family.hyper.items():
         draws = fit.result["posterior"].to_dataset()[name]
@@ -89,11 +89,11 @@ def _arviz(plot: str, draws: xr.Dataset, rows: bool, **options: Any) -> Figure:
 
     count = len(draws)
     shape = {"nrows": count} if rows else {"ncols": count}
-    picture, panels = figure(0.4 + 1.2 * count if rows else 2.5, **shape)
+    picture, panels = figure(0.4 + 1.2 * count if rows else 2.5, squeeze=False, **shape)
     # ArviZ draws on our axes, so pyplot never opens a window.
     layout = xr.DataTree(xr.Dataset({"figure": np.array(picture, object)}))
     layout["plot"] = xr.Dataset(
-        {name: np.array(axes, object) for name, axes in zip(draws, panels, strict=True)}
+        {name: np.array(axes, object) for name, axes in zip(draws, panels.flat, strict=True)}
     )
     collection = arviz_plots.PlotCollection(
         draws, layout, aes={"color": ["chain"]}, backend="matplotlib", color=COLOURS

@@ -24,7 +24,7 @@ class EstimateAxis:
 
     @classmethod
     def of(cls, table: pd.DataFrame, family: Family, *also: float) -> "EstimateAxis":
-        """The scale for a table of groups, taking in the other values too."""
+        """The axis for a table of groups, wide enough for the values in `also` too."""
         median, raw = table["median"], table["raw"].dropna().to_numpy()
         seen = table.dropna(subset="raw")
         log = family.support.nonnegative and median.max() > 200 * median.quantile(0.25) > 0

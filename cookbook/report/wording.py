@@ -23,7 +23,7 @@ class Wording:
     columns
         The user's name for each column of data in the group table.
     size
-        That of the column which measures a group's size.
+        The user's name for the column that measures a group's size.
     group
         The name of the column of labels.
     """

@@ -45,7 +45,7 @@ def draw(data, priors="weak", draws=500, names=None):
     family, grid = family_of(data), quadrature(data, priors).populations(30)
     rng = np.random.default_rng(1)
     nodes = rng.choice(len(grid.weights), 4 * draws, p=grid.weights)
-    top = {name: values[nodes] for name, values in grid.hypers.items()}
+    top = {name: values[nodes] for name, values in grid.params.items()}
     if family.name == "normal":
         mu0 = rng.normal(top["mean"], top["mean_var"] ** 0.5)
         top = {"mu0": mu0, "sigma2": top["within"], "sigma0_2": top["between"]}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from cookbook.foundations import Beta
 from cookbook.grouped.families.beta_binomial import beta_binomial_cdf
 from tests.grouped.cases import HARD, family_of, quadrature
 
@@ -21,11 +22,11 @@ def test_the_beta_binomial_cdf_is_right_in_both_tails(n):
 
 def test_the_poisson_predictive_is_the_negative_binomial():
     family = family_of(HARD["six orders"])
-    hypers = {"alpha": np.array([[0.3], [40]]), "beta": np.array([[0.7], [90]])}
-    truth = stats.nbinom(hypers["alpha"], hypers["beta"] / (hypers["beta"] + family.size))
-    found = family.predictive_cdf(hypers, family.size, family.observed)
+    params = {"alpha": np.array([[0.3], [40]]), "beta": np.array([[0.7], [90]])}
+    truth = stats.nbinom(params["alpha"], params["beta"] / (params["beta"] + family.size))
+    found = family.predictive_cdf(params, family.size, family.observed)
     np.testing.assert_allclose(found, truth.cdf(family.observed), rtol=1e-9)
-    np.testing.assert_allclose(family.log_marginal(hypers), truth.logpmf(family.observed))
+    np.testing.assert_allclose(family.log_marginal(params), truth.logpmf(family.observed))
 
 
 @pytest.mark.parametrize("case", ["no trials", "six orders"])
@@ -35,6 +36,13 @@ def test_the_quick_likelihood_is_the_sum_of_the_samplers_marginals(case):
     summed = posterior.family.log_marginal(posterior.at(u, v)).sum(1)
     difference = posterior.log_density(u, v) - log_prior - summed
     assert np.ptp(difference) < 1e-12 * abs(summed).max() + 1e-7
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.02, 4), (3, 40), (2e9, 5e10)])
+def test_the_beta_binomial_marginal_is_the_evidence_in_foundations(a, b):
+    family = family_of(HARD["two hospitals"])
+    evidence = list(map(Beta(a, b).log_evidence, family.observed, family.size))
+    np.testing.assert_allclose(family.log_marginal({"a": a, "b": b}), evidence, rtol=1e-9)
 
 
 def test_the_normal_score_under_complete_pooling_is_a_multivariate_t():

@@ -7,7 +7,7 @@ from scipy import stats
 
 from cookbook import report
 from cookbook.errors import InputError
-from cookbook.grouped.comparisons.leave_out import flag, left_out, refitted
+from cookbook.grouped.comparisons.leave_out import flag, leave_one_out, refitted
 from tests.grouped.brute_force import dense
 from tests.grouped.cases import HARD, binomial, lecture, poisson, scores
 from tests.grouped.false_alarms import from_the_model, simulate
@@ -50,7 +50,7 @@ def test_the_lecture_data_match_independent_refits(name, labels):
 @pytest.mark.parametrize("family", ["normal", "binomial", "poisson"])
 def test_the_small_grids_for_many_groups_match_refits(family):
     fit = report.Fitted(undrawn(from_the_model(family, 400, np.random.default_rng(5))))
-    below, score = left_out(fit)
+    below, score = leave_one_out(fit)
     for position in np.argsort(below)[[10, -1]]:
         true_below, true_score = refitted(fit, position)
         assert abs(below[position] - true_below) < 0.01 * min(true_below, 1 - true_below)

@@ -56,27 +56,27 @@ class Waits(Family):
         return {"a": values["alpha"], "b": values["mu"] * (values["alpha"] - 1)}
 
     @staticmethod
-    def distribution(hypers):
-        return stats.invgamma(hypers["a"], scale=hypers["b"])
+    def distribution(params):
+        return stats.invgamma(params["a"], scale=params["b"])
 
-    def update(self, hypers):
-        return {"a": hypers["a"] + self.size, "b": hypers["b"] + self.size * self.observed}
+    def update(self, params):
+        return {"a": params["a"] + self.size, "b": params["b"] + self.size * self.observed}
 
-    def log_marginal(self, hypers):
+    def log_marginal(self, params):
         def log_constant(a, b):
             return special.gammaln(a) - a * np.log(b)
 
-        return log_constant(**self.update(hypers)) - log_constant(**hypers)
+        return log_constant(**self.update(params)) - log_constant(**params)
 
     @staticmethod
-    def predictive_cdf(hypers, size, outcome):
-        return stats.betaprime.cdf(size * outcome / hypers["b"], size, hypers["a"])
+    def predictive_cdf(params, size, outcome):
+        return stats.betaprime.cdf(size * outcome / params["b"], size, params["a"])
 
     @staticmethod
-    def noise(hypers, size):
-        return hypers["b"] ** 2 / (hypers["a"] - 1) / (hypers["a"] - 2) / size
+    def sampling_variance(params, size):
+        return params["b"] ** 2 / (params["a"] - 1) / (params["a"] - 2) / size
 
-    def simulate(self, hypers, effects, rng):
+    def simulate(self, params, effects, rng):
         return rng.gamma(self.size, effects / self.size)
 
     def baselines(self):
@@ -174,6 +174,13 @@ def test_the_command_writes_a_report_that_can_be_reopened(data, fit, tmp_path, c
     saved = az.from_netcdf(tmp_path / "posterior.nc")
     pd.testing.assert_frame_equal(report.groups(saved), report.groups(fit))
     assert json.loads(saved.attrs["names"]) == {"group": "clinic", "value": "minutes"}
+
+
+@pytest.mark.parametrize("plot", ["marginals", "trace_plot", "rank_plot"])
+def test_a_single_hyperparameter_is_plotted(fit, plot, monkeypatch):
+    monkeypatch.setattr(Waits, "hyper", {"mu": POSITIVE})
+    [axes] = getattr(report, plot)(fit).axes
+    assert "log10 mu" in (axes.get_xlabel(), axes.get_ylabel(), axes.get_title("left"))
 
 
 def test_what_is_missing_is_named(fit):

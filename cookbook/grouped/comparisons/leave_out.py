@@ -7,16 +7,16 @@ from scipy.special import logsumexp
 from cookbook.errors import InputError
 from cookbook.grouped.arrays import chunks
 from cookbook.grouped.family import Family
-from cookbook.grouped.fitted import Fitted, Result, remembered
-from cookbook.grouped.populations import Hypers
+from cookbook.grouped.fitted import Fitted, Result, cached
+from cookbook.grouped.populations import Params
 from cookbook.grouped.posterior import COARSE, FINE, MEDIUM, Posterior
 
-MANY = 200  # Among this many groups, most hardly move the posterior.
+MANY = 200  # With more groups than this, a coarse posterior is tried first.
 SMALLEST = 1e-12  # A p-value is not resolved below this.
 
 
 def outliers(result: Result, rate: float = 0.05) -> pd.DataFrame:
-    """Which groups are out of line with the rest.
+    """Find the groups that are out of line with the rest.
 
     Each group's count or mean is set against its predictive distribution given the other groups,
     with its own effect integrated out.
@@ -38,7 +38,7 @@ def outliers(result: Result, rate: float = 0.05) -> pd.DataFrame:
     if not 0 < rate < 1:
         raise InputError(f"the false-alarm rate must be between 0 and 1, not {rate:g}")
     fit = Fitted.of(result)
-    return flag(pd.Series(left_out(fit)[0], fit.family.labels.rename("group")), rate)
+    return flag(pd.Series(leave_one_out(fit)[0], fit.family.labels.rename("group")), rate)
 
 
 def flag(below: pd.Series, rate: float) -> pd.DataFrame:
@@ -51,8 +51,8 @@ def flag(below: pd.Series, rate: float) -> pd.DataFrame:
     return table.assign(flag=np.where(table["p_adjusted"] <= rate, direction, "no"))
 
 
-@remembered
-def left_out(fit: Fitted) -> np.ndarray:
+@cached
+def leave_one_out(fit: Fitted) -> np.ndarray:
     """Each group's one-sided p-value (first row) and log predictive probability (second).
 
     Dividing the posterior by a group's marginal likelihood leaves that group out. This importance
@@ -76,7 +76,7 @@ def left_out(fit: Fitted) -> np.ndarray:
 
 
 def refitted(fit: Fitted, position: int) -> np.ndarray:
-    """The same two numbers for one group, from a new fit to all the others."""
+    """One group's p-value and log predictive probability, from a new fit to all the others."""
     group = fit.family.take(np.array([position]))
     if fit.exact and not _sways_priors(fit)[position]:
         posterior: Posterior = fit.exact.without(position)
@@ -86,8 +86,8 @@ def refitted(fit: Fitted, position: int) -> np.ndarray:
         posterior = fit.refit(fit.attrs["priors"], others)
     # Finer than usual, since a small p-value comes from the posterior's far tail.
     populations = posterior.populations(2 * FINE)
-    log_marginal = group.log_marginal(populations.hypers)
-    below = populations.weights @ _mid_cdf(group, populations.hypers, log_marginal)
+    log_marginal = group.log_marginal(populations.params)
+    below = populations.weights @ _mid_cdf(group, populations.params, log_marginal)
     return np.r_[below, logsumexp(log_marginal[:, 0], b=populations.weights)]
 
 
@@ -97,19 +97,22 @@ def _sways_priors(fit: Fitted) -> np.ndarray:
 
 
 def _reweighted(groups: Family, posterior: Posterior, detail: float, limit: float) -> np.ndarray:
-    """The two numbers by importance sampling; NaN where the ratios' mean square exceeds `limit`."""
+    """The groups' p-values and log predictive probabilities, by importance sampling.
+
+    Both are NaN for a group whose importance ratios have a mean square above `limit`.
+    """
     populations = posterior.populations(detail)
-    hypers, weights = posterior.leave_out(groups, populations.hypers), populations.weights[:, None]
-    log_marginal = groups.log_marginal(hypers)
+    params, weights = posterior.leave_out(groups, populations.params), populations.weights[:, None]
+    log_marginal = groups.log_marginal(params)
     log_score = -logsumexp(-log_marginal, b=weights, axis=0)
     ratios = np.exp(log_score - log_marginal)
-    below = (weights * ratios * _mid_cdf(groups, hypers, log_marginal)).sum(0)
+    below = (weights * ratios * _mid_cdf(groups, params, log_marginal)).sum(0)
     # If mass moves to a grid's lightest nodes, more of it may lie beyond the grid.
     at_edge = (weights * ratios)[populations.weights < 1e-7].sum(0)
     trusted = ((weights * ratios**2).sum(0) <= limit) & (at_edge < 1e-3)
     return np.where(trusted, [below, log_score], np.nan)
 
 
-def _mid_cdf(groups: Family, hypers: Hypers, log_marginal: np.ndarray) -> np.ndarray:
-    at_most = groups.predictive_cdf(hypers, groups.size, groups.observed)
+def _mid_cdf(groups: Family, params: Params, log_marginal: np.ndarray) -> np.ndarray:
+    at_most = groups.predictive_cdf(params, groups.size, groups.observed)
     return groups.outcome_support.mid_cdf(at_most, log_marginal)

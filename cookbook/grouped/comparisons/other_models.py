@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.comparisons.leave_out import left_out
+from cookbook.grouped.comparisons.leave_out import leave_one_out
 from cookbook.grouped.comparisons.standings import LIMITS, groups
 from cookbook.grouped.family import Family
-from cookbook.grouped.fitted import Fitted, Result, remembered
+from cookbook.grouped.fitted import Fitted, Result, cached
 from cookbook.grouped.posterior import Posterior
 from cookbook.grouped.support import POSITIVE
 
@@ -32,7 +32,7 @@ def sensitivity(result: Result) -> pd.DataFrame:
     return _sensitivity(Fitted.of(result)).copy()
 
 
-@remembered
+@cached
 def _sensitivity(fit: Fitted) -> pd.DataFrame:
     family, names = fit.family, [fit.attrs["priors"], "weak"]
     if names[0] == "weak":
@@ -89,6 +89,6 @@ def pooling(result: Result) -> pd.DataFrame:
     table = {f"none_{name}": unpooled.ppf(p) * has_data for name, p in LIMITS.items()}
     table |= {f"partial_{name}": partial[name] for name in LIMITS}
     table |= {f"complete_{name}": pooled.ppf(p) for name, p in LIMITS.items()}
-    table["partial_score"] = left_out(fit)[1]
+    table["partial_score"] = leave_one_out(fit)[1]
     table["complete_score"] = pooled_score * has_data
     return pd.DataFrame(table, index=partial.index)

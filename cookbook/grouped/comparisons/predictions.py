@@ -30,7 +30,7 @@ def new_group(result: Result, threshold: float | None = None) -> pd.DataFrame:
     table = fit.posterior.new_group()
     if threshold is not None:
         populations = fit.posterior.populations(overlapping=True)
-        above = fit.family.distribution(populations.hypers).sf(threshold)
+        above = fit.family.distribution(populations.params).sf(threshold)
         table["p_above_threshold"] = populations.weights @ above
     return table
 
@@ -65,7 +65,7 @@ def predict(
     if group is not None:
         own = family.take(family.positions([group]))
         name, seen = str(group), own.size
-        populations = Populations(own.update(populations.hypers), populations.weights)
+        populations = Populations(own.update(populations.params), populations.weights)
 
     moments = populations.moments(*_moments(family, populations, sizes))
     quantiles = _quantiles(family, populations, sizes, QUANTILES.values())
@@ -73,7 +73,7 @@ def predict(
     table = fit.posterior.tabulate(row, [name], seen, outcome=True)
     if above is not None:
         level = family.outcome_support.round_down(np.array([above]))
-        at_most = family.predictive_cdf(populations.hypers, sizes, level)
+        at_most = family.predictive_cdf(populations.params, sizes, level)
         table["p_above"] = 1 - populations.weights @ at_most
     return table
 
@@ -96,9 +96,9 @@ def _moments(
     family: Family, populations: Populations, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of an outcome of each size, given each population."""
-    mean, variance = family.distribution(populations.hypers).stats()
+    mean, variance = family.distribution(populations.params).stats()
     unit = family.unit(size)
-    return mean * unit, (variance + family.noise(populations.hypers, size)) * unit**2
+    return mean * unit, (variance + family.sampling_variance(populations.params, size)) * unit**2
 
 
 def _quantiles(
@@ -107,7 +107,7 @@ def _quantiles(
     """Where the predictive CDF, made continuous for counts, reaches these probabilities."""
 
     def cdf(columns: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        return family.predictive_cdf(populations.hypers, size[columns], outcome)
+        return family.predictive_cdf(populations.params, size[columns], outcome)
 
     moments = _moments(family, populations, size)
     return populations.quantiles(probabilities, cdf, *moments, family.outcome_support)

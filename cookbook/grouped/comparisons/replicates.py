@@ -7,7 +7,7 @@ import pandas as pd
 
 from cookbook.grouped.arrays import QUANTILES, chunks, standardised
 from cookbook.grouped.family import Statistics
-from cookbook.grouped.fitted import Fitted, Result, remembered
+from cookbook.grouped.fitted import Fitted, Result, cached
 
 LEVEL = 0.01  # Stricter than 0.05, since there are several checks.
 
@@ -27,7 +27,7 @@ def checks(result: Result) -> pd.DataFrame:
     return _checks(Fitted.of(result)).copy()
 
 
-@remembered
+@cached
 def _checks(fit: Fitted) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     count = 1000 if len(fit.family) <= 10_000 else 400
@@ -48,10 +48,10 @@ def _checks(fit: Fitted) -> pd.DataFrame:
 
 def _between(fit: Fitted, count: int, rng: np.random.Generator) -> Iterator[Statistics]:
     """The statistics of the groups' outcomes: first in the data, and then in the replicates."""
-    family, drawn = fit.family.take(fit.family.size > 0), fit.sampled.hypers
+    family, drawn = fit.family.take(fit.family.size > 0), fit.sampled.params
     typical = {name: np.median(values, keepdims=True) for name, values in drawn.items()}
     mean, variance = family.distribution(typical).stats()
-    sd = np.sqrt(variance + family.noise(typical, family.size))
+    sd = np.sqrt(variance + family.sampling_variance(typical, family.size))
 
     def statistics(outcomes: np.ndarray) -> Statistics:
         z = (family.per_unit(outcomes, family.size) - mean) / sd
@@ -60,9 +60,9 @@ def _between(fit: Fitted, count: int, rng: np.random.Generator) -> Iterator[Stat
     yield statistics(family.observed[None])
     chosen = rng.integers(len(fit.population_mean), size=count)
     for block in chunks(count, len(family)):
-        hypers = {name: values[chosen[block]] for name, values in drawn.items()}
-        effects = family.distribution(hypers).rvs((len(chosen[block]), len(family)), rng)
-        yield statistics(family.simulate(hypers, effects, rng))
+        params = {name: values[chosen[block]] for name, values in drawn.items()}
+        effects = family.distribution(params).rvs((len(chosen[block]), len(family)), rng)
+        yield statistics(family.simulate(params, effects, rng))
 
 
 def _features(z: np.ndarray, size: np.ndarray) -> Statistics:

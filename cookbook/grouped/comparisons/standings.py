@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cookbook.grouped.arrays import QUANTILES, chunks, sorted_quantiles
-from cookbook.grouped.fitted import Fitted, Result, remembered
+from cookbook.grouped.fitted import Fitted, Result, cached
 
 LIMITS = {name: QUANTILES[name] for name in ("median", "lower", "upper")}  # In the tables' order.
 MOST_RANKS = 20_000_000  # With more values than this, fewer draws are ranked, but 1,000 at least.
@@ -60,7 +60,7 @@ def compare(result: Result, first: Any, second: Any) -> pd.DataFrame:
 
 
 def rank_probabilities(result: Result, bins: int = 100) -> pd.DataFrame:
-    """The probability of each rank (across, 1 being the lowest) for each group (down).
+    """Probabilities with a row for each group and a column for each rank, 1 being the lowest.
 
     With more than ``bins`` groups, neighbouring ranks share a column, named for the first of them.
     """
@@ -77,7 +77,7 @@ def rank_probabilities(result: Result, bins: int = 100) -> pd.DataFrame:
     return pd.DataFrame(table / draws, index=fit.family.labels.rename("group"), columns=firsts)
 
 
-@remembered
+@cached
 def _standings(fit: Fitted) -> pd.DataFrame:
     family, ranks = fit.family, _ranks(fit)
     table = pd.DataFrame(family.columns() | {"raw": family.raw}, family.labels.rename("group"))
@@ -88,9 +88,9 @@ def _standings(fit: Fitted) -> pd.DataFrame:
     return table.assign(p_above_mean=share_above(fit, fit.population_mean))
 
 
-@remembered
+@cached
 def _ranks(fit: Fitted) -> np.ndarray:
-    """Each group's rank (across) in each draw (down)."""
+    """The groups' ranks, with a row for each draw and a column for each group."""
     every = max(1, min(fit.effects.size // MOST_RANKS, len(fit.effects) // 1000))
     thinned = fit.effects[::every]
     draws, count = thinned.shape
@@ -116,6 +116,6 @@ def _quantiles(draws: np.ndarray, interpolate: bool) -> np.ndarray:
 
 
 def share_above(fit: Fitted, level: np.ndarray | float) -> np.ndarray:
-    """Each group's chance of exceeding a number, or a column with one for each draw."""
+    """Each group's chance of exceeding `level`, a number or a column with one for each draw."""
     draws, count = fit.effects.shape
     return np.concatenate([(fit.effects[:, b] > level).mean(0) for b in chunks(count, draws)])

@@ -12,7 +12,7 @@ from cookbook.grouped.families.beta_binomial import beta_binomial_cdf
 from cookbook.grouped.families.counts import Counts
 from cookbook.grouped.families.marginals import RisingSum, evaluate
 from cookbook.grouped.family import Words
-from cookbook.grouped.populations import Hypers
+from cookbook.grouped.populations import Params
 from cookbook.grouped.quadrature import Hyperprior, Quadrature
 from cookbook.grouped.support import POSITIVE, PROPORTION
 
@@ -24,6 +24,7 @@ class Binomial(Counts):
     hyper: ClassVar = {"mu": PROPORTION, "phi": POSITIVE}
     effect, support = "theta", PROPORTION
     size_role, size_variable = "trials", "n"
+    weak_priors_use_data = False
     jeffreys: ClassVar = {"a": np.array(0.5), "b": np.array(0.5)}
     words = Words(
         formulas=(
@@ -40,32 +41,32 @@ class Binomial(Counts):
     )
 
     @staticmethod
-    def population(values: dict[str, np.ndarray]) -> Hypers:
+    def population(values: dict[str, np.ndarray]) -> Params:
         # A recorded mu may have been rounded to 1.
         return _shapes(values["mu"], np.maximum(1 - values["mu"], 1e-17), values["phi"])
 
     @staticmethod
-    def distribution(hypers: Hypers) -> Any:
-        return stats.beta(hypers["a"], hypers["b"])
+    def distribution(params: Params) -> Any:
+        return stats.beta(params["a"], params["b"])
 
-    def update(self, hypers: Hypers) -> Hypers:
-        return {"a": hypers["a"] + self.observed, "b": hypers["b"] + (self.size - self.observed)}
+    def update(self, params: Params) -> Params:
+        return {"a": params["a"] + self.observed, "b": params["b"] + (self.size - self.observed)}
 
-    def log_marginal(self, hypers: Hypers) -> np.ndarray:
+    def log_marginal(self, params: Params) -> np.ndarray:
         n, k = self.size, self.observed
         ways = -np.log1p(n) - special.betaln(k + 1, n - k + 1)
-        return ways + evaluate(beta_binomial, hypers["a"], hypers["b"], k, n)
+        return ways + evaluate(beta_binomial, params["a"], params["b"], k, n)
 
     @staticmethod
-    def predictive_cdf(hypers: Hypers, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        return beta_binomial_cdf(hypers["a"], hypers["b"], size, outcome)
+    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        return beta_binomial_cdf(params["a"], params["b"], size, outcome)
 
     @staticmethod
-    def noise(hypers: Hypers, size: np.ndarray) -> np.ndarray:
-        a, b = hypers["a"], hypers["b"]
+    def sampling_variance(params: Params, size: np.ndarray) -> np.ndarray:
+        a, b = params["a"], params["b"]
         return a / (a + b) * b / (a + b + 1) / size
 
-    def simulate(self, hypers: Hypers, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, params: Params, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.binomial(self.size.astype("int64"), effects)
 
     def quadrature(self, model: pm.Model) -> Quadrature:
@@ -73,12 +74,13 @@ class Binomial(Counts):
 
 
 class BinomialQuadrature(Quadrature):
-    """Over u = log phi and v = logit mu."""
+    """The posterior of u = log phi and v = logit mu."""
 
     axes = ("phi", "mu")
 
     def log_density(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        # `beta_binomial` summed term by term: far fewer counts are distinct than pairs of them.
+        # This is `beta_binomial` summed over the groups. Each of its three terms depends on one
+        # count, so summing them apart costs one evaluation for each distinct count.
         events, others, trials = self._sums
         phi = np.exp(u)
         likelihood = events(special.expit(v) * phi) + others(special.expit(-v) * phi) - trials(phi)
@@ -94,11 +96,11 @@ class BinomialQuadrature(Quadrature):
         events, others = k.sum() + 0.5, (n - k).sum() + 0.5
         return np.log((events + others) ** 2 / (events * others)), np.log(events / others)
 
-    def at(self, u: np.ndarray, v: np.ndarray) -> Hypers:
+    def at(self, u: np.ndarray, v: np.ndarray) -> Params:
         return _shapes(special.expit(v)[:, None], special.expit(-v)[:, None], np.exp(u)[:, None])
 
 
-def _shapes(mu: np.ndarray, complement: np.ndarray, phi: np.ndarray) -> Hypers:
-    # A Beta this tight is a point to six digits, and SciPy's CDF fails for a tighter one.
+def _shapes(mu: np.ndarray, complement: np.ndarray, phi: np.ndarray) -> Params:
+    # SciPy's CDF fails beyond this concentration, where the sd is a millionth of the mean.
     phi = np.minimum(phi, 1e12 / np.minimum(mu, complement))
     return {"a": mu * phi, "b": complement * phi}

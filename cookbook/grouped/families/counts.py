@@ -1,4 +1,4 @@
-"""What families share whose outcome is a number of events."""
+"""The base class of the families whose outcome is a number of events."""
 
 from dataclasses import replace
 from typing import ClassVar, Self
@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from cookbook.grouped.family import Baselines, Family, Statistics
-from cookbook.grouped.populations import Hypers
+from cookbook.grouped.populations import Params
 from cookbook.grouped.support import COUNT
 
 
@@ -16,9 +16,9 @@ class Counts(Family):
     """One row for each group, with its size and its events. The effect is events per unit size."""
 
     outcome_support = COUNT
-    size_role: ClassVar[str]  # The column of sizes in the tidy data,
-    size_variable: ClassVar[str]  # and their name in the model.
-    jeffreys: ClassVar[Hypers]  # Jeffreys's prior, as a population.
+    size_role: ClassVar[str]  # The column of sizes in the tidy data.
+    size_variable: ClassVar[str]  # The model's variable that holds the sizes.
+    jeffreys: ClassVar[Params]  # Jeffreys's prior, as a population.
 
     @classmethod
     def from_frame(cls, data: pd.DataFrame) -> Self:
@@ -41,7 +41,7 @@ class Counts(Family):
         return {"groups with no events": (outcomes == 0).sum(1)}
 
     def baselines(self) -> Baselines:
-        def posterior(size: np.ndarray, events: np.ndarray) -> Hypers:
+        def posterior(size: np.ndarray, events: np.ndarray) -> Params:
             return replace(self, size=size, observed=events).update(self.jeffreys)
 
         size, events = self.size.sum(), self.observed.sum()

@@ -16,7 +16,7 @@ from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.marginals import evaluate
 from cookbook.grouped.families.normal_checks import equal_spread, shape_within
 from cookbook.grouped.family import Baselines, Family, Statistics, Words
-from cookbook.grouped.populations import Hypers, Populations
+from cookbook.grouped.populations import Params, Populations
 from cookbook.grouped.quadrature import Hyperprior, Quadrature
 from cookbook.grouped.support import POSITIVE, REAL
 
@@ -62,42 +62,42 @@ class Normal(Family):
         return pd.DataFrame({"group": group, "value": observed})
 
     @staticmethod
-    def population(values: dict[str, np.ndarray]) -> Hypers:
+    def population(values: dict[str, np.ndarray]) -> Params:
         mean, between, within = values["mu0"], values["sigma0_2"], values["sigma2"]
         return {"mean": mean, "mean_var": np.zeros_like(mean), "between": between, "within": within}
 
     @staticmethod
-    def distribution(hypers: Hypers) -> Any:
-        return stats.norm(hypers["mean"], np.sqrt(hypers["mean_var"] + hypers["between"]))
+    def distribution(params: Params) -> Any:
+        return stats.norm(params["mean"], np.sqrt(params["mean_var"] + params["between"]))
 
-    def update(self, hypers: Hypers) -> Hypers:
-        noise = self.noise(hypers, self.size)
-        shrinkage = noise / (noise + hypers["between"])
-        return hypers | {
-            "mean": self.observed + shrinkage * (hypers["mean"] - self.observed),
-            "mean_var": shrinkage**2 * hypers["mean_var"],
-            "between": shrinkage * hypers["between"],
+    def update(self, params: Params) -> Params:
+        noise = self.sampling_variance(params, self.size)
+        shrinkage = noise / (noise + params["between"])
+        return params | {
+            "mean": self.observed + shrinkage * (params["mean"] - self.observed),
+            "mean_var": shrinkage**2 * params["mean_var"],
+            "between": shrinkage * params["between"],
         }
 
-    def log_marginal(self, hypers: Hypers) -> np.ndarray:
-        population = hypers["mean"], hypers["mean_var"] + hypers["between"], hypers["within"]
+    def log_marginal(self, params: Params) -> np.ndarray:
+        population = params["mean"], params["mean_var"] + params["between"], params["within"]
         data = self.size, self.observed, self.squares
         return evaluate(normal_normal, *population, *data) - self.size * np.log(2 * np.pi) / 2
 
     @staticmethod
-    def predictive_cdf(hypers: Hypers, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        variance = hypers["mean_var"] + hypers["between"] + hypers["within"] / size
-        return special.ndtr((outcome - hypers["mean"]) / np.sqrt(variance))
+    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        variance = params["mean_var"] + params["between"] + params["within"] / size
+        return special.ndtr((outcome - params["mean"]) / np.sqrt(variance))
 
     @staticmethod
-    def noise(hypers: Hypers, size: np.ndarray) -> np.ndarray:
-        return hypers["within"] / size
+    def sampling_variance(params: Params, size: np.ndarray) -> np.ndarray:
+        return params["within"] / size
 
-    def simulate(self, hypers: Hypers, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return rng.normal(effects, np.sqrt(self.noise(hypers, self.size)))
+    def simulate(self, params: Params, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return rng.normal(effects, np.sqrt(self.sampling_variance(params, self.size)))
 
     def baselines(self) -> Baselines:
-        """The prior is flat in the means and in the log of one common variance."""
+        """The reference prior is flat in the means and in the log of one common variance."""
 
         def student(n: Any, mean: Any, squares: Any) -> Any:
             freedom = np.sum(n - 1) or np.nan  # Groups of one say nothing of the variance.
@@ -131,7 +131,7 @@ class Normal(Family):
 
 
 class NormalQuadrature(Quadrature):
-    """Over u = log sigma0_2 and v = log sigma2. Given those, mu0 is normal."""
+    """The posterior of u = log sigma0_2 and v = log sigma2. Given those, mu0 is normal."""
 
     family: Normal
     axes = ("sigma0_2", "sigma2")
@@ -145,16 +145,17 @@ class NormalQuadrature(Quadrature):
         spread = np.log(groups.squares.sum() / groups.size.sum() + groups.observed.var() or 1)
         return spread, spread
 
-    def at(self, u: np.ndarray, v: np.ndarray) -> Hypers:
+    def at(self, u: np.ndarray, v: np.ndarray) -> Params:
         _, mean, mean_var = self._integrate_mu0(u, v)
-        hypers = {"mean": mean, "mean_var": mean_var, "between": np.exp(u), "within": np.exp(v)}
-        return {name: value[:, None] for name, value in hypers.items()}
+        params = {"mean": mean, "mean_var": mean_var, "between": np.exp(u), "within": np.exp(v)}
+        return {name: value[:, None] for name, value in params.items()}
 
-    def leave_out(self, groups: Family, hypers: Hypers) -> Hypers:
-        own = 1 / (hypers["between"] + groups.noise(hypers, groups.size))
-        rest = np.maximum(1 / hypers["mean_var"] - own, 1e-15 * own)
-        mean = hypers["mean"] + own / rest * (hypers["mean"] - groups.observed)
-        return hypers | {"mean": mean, "mean_var": 1 / rest}
+    def leave_out(self, groups: Family, params: Params) -> Params:
+        """Take each group's precision and mean out of the normal posterior of mu0."""
+        own = 1 / (params["between"] + groups.sampling_variance(params, groups.size))
+        rest = np.maximum(1 / params["mean_var"] - own, 1e-15 * own)
+        mean = params["mean"] + own / rest * (params["mean"] - groups.observed)
+        return params | {"mean": mean, "mean_var": 1 / rest}
 
     def has_moments(self, size: np.ndarray, outcome: bool = False) -> np.ndarray:
         effect = (size[:, None] > 0) | [self.tail_allows(0, order / 2) for order in (1, 2)]
@@ -169,12 +170,12 @@ class NormalQuadrature(Quadrature):
         mu0 = self._mu0()
         low, high = self.describe(mu0, (0.001, 0.999))[0, 2:]
         x = np.linspace(low, high, 1000)
-        return x, mu0.weights @ self.family.distribution(mu0.hypers).pdf(x)
+        return x, mu0.weights @ self.family.distribution(mu0.params).pdf(x)
 
     def _mu0(self) -> Populations:
-        """mu0 is distributed as an effect from a population with no spread."""
+        """The posterior of mu0, written as populations whose variance between groups is 0."""
         grid = self.populations(overlapping=True)
-        return Populations(grid.hypers | {"between": np.zeros((1, 1))}, grid.weights)
+        return Populations(grid.params | {"between": np.zeros((1, 1))}, grid.weights)
 
     def _integrate_mu0(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """The log likelihood with mu0 integrated out, and mu0's posterior mean and variance.
@@ -198,7 +199,11 @@ class NormalQuadrature(Quadrature):
 
     @cached_property
     def _by_size(self) -> tuple[np.ndarray, ...]:
-        """For each size, the groups' number, their means' mean and variance, and mean squares."""
+        """The sufficient statistics of groups of equal size, which enter the likelihood alike.
+
+        They are the distinct sizes and, for each, the number of groups, the mean and variance of
+        their means, and the mean of their sums of squares.
+        """
         family = self.family
         sizes, which, groups = np.unique(family.size, return_inverse=True, return_counts=True)
         means = np.bincount(which, family.observed) / groups

@@ -12,7 +12,7 @@ from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.counts import Counts
 from cookbook.grouped.families.marginals import RisingSum, evaluate
 from cookbook.grouped.family import Words
-from cookbook.grouped.populations import Hypers
+from cookbook.grouped.populations import Params
 from cookbook.grouped.quadrature import Hyperprior, Quadrature
 from cookbook.grouped.support import POSITIVE
 
@@ -40,37 +40,37 @@ class Poisson(Counts):
     )
 
     @staticmethod
-    def population(values: dict[str, np.ndarray]) -> Hypers:
-        # A Gamma this tight is a point to six digits, and SciPy's CDF fails for a tighter one.
+    def population(values: dict[str, np.ndarray]) -> Params:
+        # SciPy's CDF fails beyond this shape, where the sd is a millionth of the mean.
         cut = np.maximum(values["alpha"] / 1e12, 1)
         return {"alpha": values["alpha"] / cut, "beta": values["beta"] / cut}
 
     @staticmethod
-    def distribution(hypers: Hypers) -> Any:
-        return stats.gamma(hypers["alpha"], scale=1 / hypers["beta"])
+    def distribution(params: Params) -> Any:
+        return stats.gamma(params["alpha"], scale=1 / params["beta"])
 
-    def update(self, hypers: Hypers) -> Hypers:
-        return {"alpha": hypers["alpha"] + self.observed, "beta": hypers["beta"] + self.size}
+    def update(self, params: Params) -> Params:
+        return {"alpha": params["alpha"] + self.observed, "beta": params["beta"] + self.size}
 
-    def log_marginal(self, hypers: Hypers) -> np.ndarray:
+    def log_marginal(self, params: Params) -> np.ndarray:
         t, k = self.size, self.observed
         constant = special.xlogy(k, t) - special.gammaln(k + 1)
-        return constant + evaluate(gamma_poisson, hypers["alpha"], hypers["beta"], k, t)
+        return constant + evaluate(gamma_poisson, params["alpha"], params["beta"], k, t)
 
     @staticmethod
-    def predictive_cdf(hypers: Hypers, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
         """The negative binomial's CDF, from whichever of p and 1 - p is not rounded to 1."""
-        alpha, beta = hypers["alpha"], hypers["beta"]
+        alpha, beta = params["alpha"], params["beta"]
         k, flip = np.maximum(outcome + 1, 0), beta > size
         x = np.minimum(beta, size) / (beta + size)
         part = special.betainc(np.where(flip, k, alpha), np.where(flip, alpha, k), x)
         return np.where(k > 0, np.where(flip, 1 - part, part), 0)
 
     @staticmethod
-    def noise(hypers: Hypers, size: np.ndarray) -> np.ndarray:
-        return hypers["alpha"] / hypers["beta"] / size
+    def sampling_variance(params: Params, size: np.ndarray) -> np.ndarray:
+        return params["alpha"] / params["beta"] / size
 
-    def simulate(self, hypers: Hypers, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, params: Params, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         # NumPy draws no count beyond 64 bits, which a heavy-tailed population can ask for.
         return rng.poisson(np.minimum(effects * self.size, 1e18))
 
@@ -85,12 +85,13 @@ class Poisson(Counts):
 
 
 class PoissonQuadrature(Quadrature):
-    """Over u = log alpha and v = log beta."""
+    """The posterior of u = log alpha and v = log beta."""
 
     axes = ("alpha", "beta")
 
     def log_density(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        # `gamma_poisson` summed term by term, at one logarithm for each distinct exposure and rate.
+        # This is `gamma_poisson` summed over the groups. Summing its terms apart costs one
+        # logarithm for each distinct pair of exposure and rate.
         rising, exposures, totals = self._sums
         alpha = np.exp(u)
         rates, inverse = np.unique(np.exp(v), return_inverse=True)
@@ -112,7 +113,7 @@ class PoissonQuadrature(Quadrature):
     def guess(self) -> tuple[float, float]:
         return 0.0, np.log((self.family.size.sum() or 1) / (self.family.observed.sum() + 0.5))
 
-    def at(self, u: np.ndarray, v: np.ndarray) -> Hypers:
+    def at(self, u: np.ndarray, v: np.ndarray) -> Params:
         return self.family.population({"alpha": np.exp(u)[:, None], "beta": np.exp(v)[:, None]})
 
     def rounding(self) -> float:

@@ -13,13 +13,16 @@ from cookbook.errors import InputError
 # The first knots' distances from a guess: close together nearby, and far out for the tails.
 _STEPS = np.array([1, 2.5, 4.5, 7, 10, 14, 20, 35, 70, 150, 300])
 DEPTH = 25.0  # Where a log density is this far below its maximum, it is ignored.
-TOLERANCE = 1e-3  # For a cubic's error near the maximum. The quintic that is used does better.
+TOLERANCE = 1e-3  # The error allowed to a cubic near the maximum. The quintic used is closer.
 ZERO = -1e200  # Stands for log(0), and can be interpolated.
 
 
 @dataclass(frozen=True)
 class Curves:
-    """Knots ``(x, y)`` of several log densities, sorted by ``curve`` and then by ``x``."""
+    """Knots ``(x, y)`` of several log densities, sorted by ``curve`` and then by ``x``.
+
+    ``powers`` and ``rounding`` are as in `fit_curves`.
+    """
 
     curve: np.ndarray
     x: np.ndarray

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from cookbook.grouped.arrays import QUANTILES
 from cookbook.grouped.family import Family
-from cookbook.grouped.populations import Hypers, Populations
+from cookbook.grouped.populations import Params, Populations
 from cookbook.grouped.posterior import COARSE, FINE, Posterior
 from cookbook.grouped.quadrature.curves import Curves, fit_curves
 from cookbook.grouped.quadrature.hyperprior import Hyperprior
@@ -20,8 +20,8 @@ class Quadrature(Posterior):
     """The joint posterior of (u, v), with the group effects integrated out.
 
     u and v are two hyperparameters on their link scales, and u sets the spread between groups.
-    Every line across the plane gets knots of its own, so funnels, curved ridges and second modes
-    need no special care. A family's subclass gives the density.
+    The inner integral is adapted afresh at each point of the outer one, so funnels, curved ridges
+    and second modes need no special care. A family's subclass gives the density.
     """
 
     axes: ClassVar[tuple[str, str]]  # The hyperparameters behind u and v.
@@ -36,14 +36,14 @@ class Quadrature(Posterior):
 
     @abstractmethod
     def guess(self) -> tuple[float, float]:
-        """A point (u, v) that moves with the data's units, from which to look for the mass."""
+        """A rough point (u, v) on the scale of the data, from which to search for the mode."""
 
     @abstractmethod
-    def at(self, u: np.ndarray, v: np.ndarray) -> Hypers:
+    def at(self, u: np.ndarray, v: np.ndarray) -> Params:
         """The populations at the points (u, v)."""
 
     def rounding(self) -> float:
-        """A bound on the error of `log_density`, in which large terms cancel."""
+        """A bound on the rounding error of `log_density`, in which large terms cancel."""
         return 2e-14 * self.family.size.sum()
 
     def without(self, position: int) -> Self:
@@ -80,7 +80,7 @@ class Quadrature(Posterior):
         return x, np.exp(np.interp(x, points, log_density))
 
     def tail_allows(self, axis: int, order: float) -> bool:
-        """Whether exp(order x) has a finite mean, with a margin of 0.1 in the exponent."""
+        """Whether exp(order x) has a finite mean for x on this axis, by a margin of 0.1."""
         return self.marginal(axis).tail_slope() + order < -0.1
 
     def _marginal(self, axis: int) -> Curves:
@@ -94,7 +94,7 @@ class Quadrature(Posterior):
         )
 
     def _lines(self, axis: int, at: np.ndarray) -> Curves:
-        """The log density along the other axis, at each of these positions on one."""
+        """For each of these positions on `axis`, the log density along the other axis."""
 
         def log_density(line: np.ndarray, x: np.ndarray) -> np.ndarray:
             return self.log_density(x, at[line]) if axis else self.log_density(at[line], x)
@@ -113,7 +113,7 @@ class Quadrature(Posterior):
         _, u, row_weights = gauss_rule(self.marginal(0), bins, bins / 10)
         u, row_weights = u[row_weights > 1e-14], row_weights[row_weights > 1e-14]
         lines = self._lines(0, u)
-        share = row_weights / row_weights.max()  # Light rows need fewer nodes.
+        share = row_weights / row_weights.max()  # A row with little weight needs fewer nodes.
         crowding = share**0.4 * self._crowding(u, lines) if overlapping else 0
         row_bins = bins * np.maximum(share**0.125, crowding)
         row, v, weights = gauss_rule(lines, row_bins, row_bins / 10)
