@@ -1,11 +1,12 @@
 """The step library. It knows nothing of the rest of the package."""
 
 from cookbook.gibbs.checking.conditionals import ConditionalError
+from cookbook.gibbs.collapsed import Collapsed
 from cookbook.gibbs.derivation import derive
 from cookbook.gibbs.explanation import explain
 from cookbook.gibbs.failure import ConvergenceError
 from cookbook.gibbs.sampling import sample
-from cookbook.gibbs.steps import Collapsed, Conjugate, Metropolis, check
+from cookbook.gibbs.steps import Conjugate, Metropolis, check
 
 __all__ = [
     "Collapsed",

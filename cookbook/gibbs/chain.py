@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.compiler import Kernel, Run
+from cookbook.gibbs.compiler import Kernel, Sweeper
 from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.moves.base import Move
@@ -57,7 +57,7 @@ class Chain:
         ]
 
     @cached_property
-    def _kernel(self) -> Run:
+    def _kernel(self) -> Sweeper:
         for move in self.sweep.moves:
             move.start(self.state, self.rng)
         return self.sweep.kernel.bind(self.state, self.rng, self.traces)

@@ -1,18 +1,15 @@
 """Steps and priors in words and formulas."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import pymc as pm
 from pymc.util import get_untransformed_name, is_transformed_name
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs import families
 from cookbook.gibbs.graphs.evaluation import fixed_parts, interpret
-from cookbook.gibbs.step import flattened
-from cookbook.gibbs.steps import Collapsed, Conjugate, Metropolis
+from cookbook.gibbs.step import Line, Step, flattened
 from cookbook.gibbs.writing.formula import Writer
 from cookbook.gibbs.writing.notation import Latex, Text
 
@@ -59,53 +56,30 @@ def explain(steps: Any) -> Explanation:
     Conjugate   theta | rest ~ Gamma(shape = alpha + y, rate = beta + t)
     Metropolis  alpha | rest: random walk on log(alpha)
     """
-    return Explanation([row for step in flattened(steps) for row in rows(step)])
+    text, latex = (
+        [line for step in flattened(steps) for line in _lines(step, notation)]
+        for notation in (Text(), Latex())
+    )
+    return Explanation(
+        [
+            Row(x.variables, type(x.step).__name__, x.formula, _reason(x.step), same.formula)
+            for x, same in zip(text, latex, strict=True)
+        ]
+    )
 
 
-def rows(step: Any) -> Iterator[Row]:
-    reason = Text().name(getattr(step, "reason", None) or "")
-    for (variable, text), (_, latex) in zip(
-        formulas(step, Text()), formulas(step, Latex()), strict=True
-    ):
-        yield Row(variable, type(step).__name__, text, reason, latex)
-    if isinstance(step, Collapsed):
-        yield from rows(step.over)
+def _lines(step: Any, notation: Text) -> list[Line]:
+    if isinstance(step, Step):
+        return step.describe(notation)
+    names = [x.name for x in step.vars]
+    listed = notation.listed(
+        get_untransformed_name(x) if is_transformed_name(x) else x for x in names
+    )
+    return [Line(step, listed, notation.given_rest(listed) + notation.prose(": PyMC's own step"))]
 
 
-def formulas(step: Any, notation: Text) -> Iterator[tuple[str, str]]:
-    """The variables of each of the step's updates, and what is done to them."""
-    prose, rest = notation.prose, f" {notation.symbol('|')} {notation.word('rest')}"
-
-    def listed(rvs: Sequence[Variable]) -> str:
-        return ", ".join(notation.name(untransformed(rv.name)) for rv in rvs)
-
-    if isinstance(step, Conjugate):
-        drawn = Writer(notation, step.array_names).distribution(step.conditional)
-        yield listed(step.rvs), f"{listed(step.rvs)}{rest} {notation.symbol('~')} {drawn}"
-    elif isinstance(step, Metropolis):
-        for rvs in step.blocks:
-            scales = ", ".join(scale(step.model, rv, notation) for rv in rvs)
-            along = prose(", also rescaling ") + listed(step.carrying) if step.carrying else ""
-            yield listed(rvs), f"{listed(rvs)}{rest}{prose(': random walk on ')}{scales}{along}"
-    elif isinstance(step, Collapsed):
-        how = (
-            prose(": Metropolis-Hastings with ") + listed(step.over.rvs) + prose(" integrated out")
-        )
-        yield listed(step.hyper), listed(step.hyper) + how
-    else:
-        yield listed(step.vars), listed(step.vars) + rest + prose(": PyMC's own step")
-
-
-def untransformed(name: str) -> str:
-    return get_untransformed_name(name) if is_transformed_name(name) else name
-
-
-def scale(model: pm.Model, rv: Variable, notation: Text) -> str:
-    transform, name = model.rvs_to_transforms[rv], notation.name(rv.name)
-    if transform is None:
-        return name
-    function = {"log": "log", "logodds": "logit"}.get(transform.name, "unconstrained")
-    return notation.call(function, [name])
+def _reason(step: Any) -> str:
+    return Text().name(getattr(step, "reason", None) or "")
 
 
 def prior(rv: Variable) -> str:

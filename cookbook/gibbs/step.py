@@ -17,6 +17,7 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals, NoStartError
 from cookbook.gibbs.moves.base import Move
+from cookbook.gibbs.writing.notation import Text
 
 
 class Step(BlockedStep):
@@ -44,7 +45,16 @@ class Step(BlockedStep):
         self._tune, self.rng = 0, np.random.default_rng()
 
     @abstractmethod
-    def moves(self, joint: Joint) -> list[Move]: ...
+    def moves(self, joint: Joint) -> list[Move]:
+        """What the step does in a sweep."""
+
+    @abstractmethod
+    def describe(self, notation: Text) -> list["Line"]:
+        """What `explain` says of the step."""
+
+    def conditionals(self) -> dict[Variable, Variable | None]:
+        """The full conditional from which each variable is drawn, or None for another update."""
+        return dict.fromkeys(self.rvs)
 
     def stat_names(self) -> list[str]:
         return []
@@ -53,7 +63,7 @@ class Step(BlockedStep):
         """Raise if the step is wrong for the model. `check` overrides the step's own setting."""
 
     def graphs(self) -> list[Variable]:
-        """All that the step reads."""
+        """The expressions that the step reads. It is compiled again when their data change."""
         observed = [self.model.rvs_to_values[rv] for rv in self.model.observed_RVs]
         return [*self.model.named_vars.values(), *observed]
 
@@ -111,6 +121,14 @@ class Step(BlockedStep):
     def __getstate__(self) -> dict[str, Any]:
         # Compiled code does not travel. A spawned worker loads it from the cache.
         return vars(self) | {"_prepared": None, "_chain": None}
+
+
+class Line(NamedTuple):
+    """One update, as `explain` shows it."""
+
+    step: Any
+    variables: str
+    formula: str
 
 
 class Prepared(NamedTuple):

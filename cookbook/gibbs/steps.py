@@ -1,4 +1,4 @@
-"""The three steps."""
+"""The Gibbs step and the Metropolis step, and the check of a list of steps."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,17 +8,18 @@ import pymc as pm
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.checking.conditionals import check_conditional, check_form
-from cookbook.gibbs.graphs.evaluation import mentions
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals
-from cookbook.gibbs.moves.base import Draw, Move, acceptance_name
-from cookbook.gibbs.moves.collapsing import collapsed_density
-from cookbook.gibbs.moves.jumps import Jump
-from cookbook.gibbs.moves.stretch import Stretch, scaled_effects
-from cookbook.gibbs.moves.walks import LARGEST_COVARIANCE, walk
-from cookbook.gibbs.step import Step, flattened
+from cookbook.gibbs.moves.base import Move, acceptance_name
+from cookbook.gibbs.moves.draws import Draw
+from cookbook.gibbs.moves.noncentred import NonCentredWalk, scaled_effects
+from cookbook.gibbs.moves.walks import walk
+from cookbook.gibbs.step import Line, Step, flattened
 from cookbook.gibbs.writing import formula
+from cookbook.gibbs.writing.notation import Text
+
+SCALES = {"log": "log", "logodds": "logit"}  # PyMC's transforms, by their usual names
 
 
 class Conjugate(Step):
@@ -65,6 +66,14 @@ class Conjugate(Step):
 
     def moves(self, joint: Joint) -> list[Move]:
         return [Draw(joint, self.var, self.conditional)]
+
+    def describe(self, notation: Text) -> list[Line]:
+        name = notation.name(self.var.name)
+        drawn = formula.Writer(notation, self.array_names).distribution(self.conditional)
+        return [Line(self, name, f"{notation.given_rest(name)} {notation.symbol('~')} {drawn}")]
+
+    def conditionals(self) -> dict[Variable, Variable | None]:
+        return {self.var: self.conditional}
 
     def verify(self, joint: Joint, *, check: bool | None = None) -> None:
         check_form(joint, self.var, self.conditional)
@@ -118,73 +127,26 @@ class Metropolis(Step):
         return [self.rvs] if self.blocked else [[rv] for rv in self.rvs]
 
     def moves(self, joint: Joint) -> list[Move]:
-        stretch = [Stretch(joint, self.rvs[0], self.carrying)] if self.carrying else []
-        return [*(walk(joint, rvs) for rvs in self.blocks), *stretch]
+        carried = [NonCentredWalk(joint, self.rvs[0], self.carrying)] if self.carrying else []
+        return [*(walk(joint, rvs) for rvs in self.blocks), *carried]
+
+    def describe(self, notation: Text) -> list[Line]:
+        def scale(rv: Variable) -> str:
+            transform, name = self.model.rvs_to_transforms[rv], notation.name(rv.name)
+            function = transform and SCALES.get(transform.name, "unconstrained")
+            return notation.call(function, [name]) if function else name
+
+        effects = notation.listed(rv.name for rv in self.carrying)
+        lines = []
+        for rvs in self.blocks:
+            names = notation.listed(rv.name for rv in rvs)
+            how = notation.prose(": random walk on ") + ", ".join(map(scale, rvs))
+            how += effects and notation.prose(", also rescaling ") + effects
+            lines.append(Line(self, names, notation.given_rest(names) + how))
+        return lines
 
     def stat_names(self) -> list[str]:
         return [acceptance_name(rvs) for rvs in self.blocks]
-
-
-class Collapsed(Step):
-    """Metropolis on `vars` with another variable integrated out, then a fresh draw of that one.
-
-    Proposals come from a mixture of t distributions fitted to the marginal posterior of `vars`,
-    so successive draws are nearly independent, even where the plain Gibbs sweep crawls.
-
-    Parameters
-    ----------
-    vars : continuous free variable, or a list of a few
-    over : Conjugate
-        The step of the variable to integrate out. Leave it out of the list of steps.
-    reason : str, optional
-        Shown by `explain`.
-    """
-
-    name = "collapsed"
-
-    def __init__(
-        self,
-        vars: Variable | Sequence[Variable],
-        over: Conjugate,
-        *,
-        reason: str | None = None,
-        model: pm.Model | None = None,
-    ):
-        if not isinstance(over, Conjugate):
-            raise TypeError(f"`over` must be a Conjugate step, not {over!r}.")
-        self.over = over
-        super().__init__([*flattened(vars), over.var], reason, model or over.model)
-        if not self.hyper or len(set(self.rvs)) < len(self.rvs):
-            raise ValueError(f"Collapsed needs distinct variables other than {over.var.name}.")
-        if discrete := [rv.name for rv in self.hyper if not rv.dtype.startswith("float")]:
-            raise ValueError(f"{', '.join(discrete)} is discrete: give it a step of its own.")
-
-    @property
-    def hyper(self) -> list[Variable]:
-        return self.rvs[:-1]
-
-    def moves(self, joint: Joint) -> list[Move]:
-        size = sum(joint.example[value].size for value in self.vars[:-1])
-        if size > LARGEST_COVARIANCE:
-            raise ValueError(
-                f"Collapsed moves at most {LARGEST_COVARIANCE} numbers together, and "
-                f"{', '.join(rv.name for rv in self.hyper)} hold {size:,}."
-            )
-        density = collapsed_density(joint, self.hyper, self.over.var, self.over.conditional)
-        others = [value for value in joint.values if value not in self.vars]
-        return [
-            Jump(joint, self.hyper, density, mentions(density, others)),
-            *self.over.moves(joint),
-        ]
-
-    def stat_names(self) -> list[str]:
-        return [acceptance_name(self.hyper)]
-
-    def verify(self, joint: Joint, *, check: bool | None = None) -> None:
-        self.over.verify(joint, check=check)
-
-    def graphs(self) -> list[Variable]:
-        return self.over.graphs()
 
 
 @in_double

@@ -7,7 +7,7 @@ import pymc as pm
 
 import cookbook as cb
 from cookbook.gibbs.graphs.families import family
-from cookbook.gibbs.graphs.tracing import is_random
+from cookbook.gibbs.graphs.operations import is_random
 
 GROUP = np.array([2, 0, 0, 1, 2, 2])
 OTHER = np.array([1, 0, 1, 1, 0, 0])

@@ -7,7 +7,7 @@ import ast
 import inspect
 from pathlib import Path
 
-from cookbook.gibbs.derivation import catalogue
+from cookbook.gibbs.conjugacy import catalogue
 
 MANUAL = Path(__file__).parents[2] / "docs" / "derive.md"
 SOURCE = ast.parse(inspect.getsource(catalogue))

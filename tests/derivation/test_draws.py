@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import cookbook as cb
-from cookbook.gibbs.derivation import catalogue
+from cookbook.gibbs.conjugacy import catalogue
 from tests.derivation.support import (
     COUNTS,
     COVARIANCE,

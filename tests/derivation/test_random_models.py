@@ -7,7 +7,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from cookbook.gibbs.derivation.catalogue import PAIRS, PRIORS
+from cookbook.gibbs.conjugacy.catalogue import PAIRS, PRIORS
 from tests.derivation.support import built, checked_families
 
 ROWS = 4

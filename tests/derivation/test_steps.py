@@ -8,9 +8,9 @@ from pytensor.graph.traversal import ancestors
 import cookbook as cb
 from cookbook import pumps, schools, surgical
 from cookbook.gibbs.derivation import agrees
-from cookbook.gibbs.graphs.evaluation import fixed_parts, interpret
+from cookbook.gibbs.graphs.evaluation import fixed_parts, interpret, parents
 from cookbook.gibbs.graphs.families import stored_parameters
-from cookbook.gibbs.graphs.tracing import parents, substitute
+from cookbook.gibbs.graphs.rebuilding import substituted
 from tests import bugs
 from tests.derivation.support import GROUP, REAL
 from tests.mcse import assert_agrees
@@ -64,7 +64,7 @@ def largest_array_in_a_sweep(step):
     """The most numbers in anything that the conditional works out afresh in each sweep."""
     parameters = stored_parameters(step.conditional)
     point = {rv: rv.type() for rv in parents(parameters)}
-    parameters = [substitute(x, point) for x in parameters]
+    parameters = substituted(parameters, point)
     fixed = fixed_parts(parameters, point.values())
     changing = [x for x in ancestors(parameters, blockers=fixed) if x not in fixed]
     values = [np.ones(rv.type.shape, rv.dtype) for rv in point]

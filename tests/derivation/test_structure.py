@@ -6,9 +6,9 @@ import pytensor.tensor as pt
 import pytest
 
 from cookbook.gibbs.graphs.evaluation import interpret
-from cookbook.gibbs.graphs.links import link
+from cookbook.gibbs.graphs.power_form import power_form
+from cookbook.gibbs.graphs.shapes import spread
 from cookbook.gibbs.graphs.structure import children, independent_elements
-from cookbook.gibbs.graphs.tracing import spread
 
 GROUP = np.array([2, 0, -1, 1, 0])
 X = np.array([1.0, 0.0, 2.5, 0.3, 1.7])
@@ -148,9 +148,9 @@ def test_a_link_rebuilds_its_expression(name):
     with pm.Model(coords={"group": range(3)}):
         a = pm.Gamma("a", 2, 1, dims="group")
     expr = expression(a)
-    found = link(expr, a, partial=True)
+    found = power_form(expr, a, partial=True)
     assert (found.power, found.offset is not None) == (power, has_offset)
-    assert (link(expr, a) is None) == (name == "partial")
+    assert (power_form(expr, a) is None) == (name == "partial")
     rebuilt = (found.offset if has_offset else 0) + found.slope * a[found.index] ** power
     mask = spread(pt.constant(True) if found.mask is None else found.mask, expr)
     evaluate = interpret([a], [expr, spread(rebuilt, expr), mask])
@@ -165,4 +165,4 @@ def test_a_link_rebuilds_its_expression(name):
 )
 def test_anything_else_has_no_link(expression):
     a = pm.Normal.dist(shape=3)
-    assert link(expression(a), a) is None
+    assert power_form(expression(a), a) is None

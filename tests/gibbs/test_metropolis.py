@@ -7,7 +7,7 @@ from scipy import stats
 
 import cookbook as cb
 from cookbook.gibbs.chain import windows
-from cookbook.gibbs.moves.collapsing import closed_form
+from cookbook.gibbs.collapsed.density import closed_form
 from tests.mcse import assert_agrees
 
 SCALES = np.array([1e-5, 1, 1e5])

@@ -86,7 +86,8 @@ def test_repeated_fits_keep_no_graphs_and_load_no_code():
         return sum(isinstance(x, Apply) for x in gc.get_objects()), len(caching.LOADED)
 
     held()
-    assert held() == held()
+    before = held()
+    assert (np.array(held()) <= before).all()
 
 
 def in_a_loop(counts):

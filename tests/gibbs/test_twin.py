@@ -15,12 +15,13 @@ from pytensor.graph.traversal import ancestors
 import cookbook as cb
 from cookbook import surgical
 from cookbook.gibbs.chain import Chain, Sweep
-from cookbook.gibbs.compiler import Kernel, Update, kernel, operations
+from cookbook.gibbs.compiler import Kernel, Update, expressions, kernel
 from cookbook.gibbs.compiler.updates import fitted
-from cookbook.gibbs.graphs.evaluation import interpret, simulate, substituted
+from cookbook.gibbs.graphs.evaluation import interpret, simulate
 from cookbook.gibbs.graphs.families import noise
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.tracing import is_random
+from cookbook.gibbs.graphs.operations import is_random
+from cookbook.gibbs.graphs.rebuilding import substituted
 from tests import bugs
 from tests.gibbs.twin import assert_twins, compiled_sweep
 
@@ -214,7 +215,7 @@ def test_whole_sweeps(name):
 
 
 def test_the_twin_catches_a_wrong_operation(monkeypatch):
-    monkeypatch.setitem(operations.SCALAR, "Clip", "min(max({}, {}), {})".format)
+    monkeypatch.setitem(expressions.SCALAR, "Clip", "min(max({}, {}), {})".format)
     with pytest.raises(AssertionError, match="clip"):
         assert_twins([{a: np.array(0.0), b: np.array(2.0)}], [], [pt.clip(a, b, -b).copy("clip")])
 

@@ -8,14 +8,9 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Point
-from cookbook.gibbs.graphs.evaluation import (
-    UNDEFINED,
-    interpret,
-    simulate,
-    substituted,
-    with_data_evaluated,
-)
+from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate, with_data_evaluated
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.stability import stabilised
 
 ROUNDING = {"float64": 1e-13, "float32": 2e-7}  # the relative error that a term may have
@@ -57,7 +52,7 @@ class Comparison:
         self._backward = interpret(joint.values, joint.of_values(rv))
 
     def claimed_at(self, value: Variable) -> Variable:
-        return substituted([self._density], {self._x: self._x.type.filter_variable(value)})[0]
+        return substituted(self._density, {self._x: self._x.type.filter_variable(value)})
 
     def own_value(self, point: Point) -> np.ndarray:
         return self._backward(*point.values())

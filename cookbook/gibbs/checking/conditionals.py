@@ -22,11 +22,11 @@ from cookbook.gibbs.checking.comparison import Comparison, Reading
 from cookbook.gibbs.checking.diagnosis import describe, diagnose
 from cookbook.gibbs.checking.probes import probes
 from cookbook.gibbs.graphs.density import Point
-from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate
+from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, parents, simulate
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.operations import is_a
 from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by
-from cookbook.gibbs.graphs.tracing import is_a, parents
 
 DRAWS = 3
 # Where rounding may move a log density by more than this, agreement proves little.

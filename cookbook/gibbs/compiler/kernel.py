@@ -17,13 +17,14 @@ from cookbook.gibbs.compiler.parts import Part
 from cookbook.gibbs.compiler.rewriting import Rewriter
 from cookbook.gibbs.compiler.splitting import cut_up
 from cookbook.gibbs.compiler.updates import Update, joined, normalised
-from cookbook.gibbs.graphs.evaluation import changes_with, interpret, substituted
+from cookbook.gibbs.graphs.evaluation import changes_with, interpret
 from cookbook.gibbs.graphs.precision import widened
+from cookbook.gibbs.graphs.rebuilding import substituted
 
 State = dict[Variable, np.ndarray]
 # run(done, thin, sweeps) makes `sweeps` more sweeps, and returns a count of their operations.
 # Sweep i is recorded in row (done + i) // thin of the traces, or in row 0 if `thin` is 0.
-Run = Callable[[int, int, int], int]
+Sweeper = Callable[[int, int, int], int]
 
 LONGEST = 1500  # operations in one function. Beyond that, compile time grows faster than length.
 
@@ -108,7 +109,7 @@ class Kernel:
 
     def bind(
         self, state: State, rng: np.random.Generator, traces: Sequence[np.ndarray] = ()
-    ) -> Run:
+    ) -> Sweeper:
         """The function that sweeps this state. Its arrays must not be replaced afterwards."""
         with self._lock, np.errstate(all="ignore"):
             data = self._data(*(state[x] for x in self._inputs))

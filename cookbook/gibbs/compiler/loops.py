@@ -13,19 +13,18 @@ from pytensor.tensor.shape import SpecifyShape
 from pytensor.tensor.type_other import NoneTypeT
 
 from cookbook.gibbs.compiler import foreign
-from cookbook.gibbs.compiler.operations import (
+from cookbook.gibbs.compiler.expressions import (
     ALIASES,
     DRAWS,
-    GATHERS,
     POINTWISE,
     SCALAR,
-    SCATTERS,
+    class_name,
     empty,
     indexed_axes,
     is_plain,
-    kind,
 )
 from cookbook.gibbs.compiler.source import Index, Source, converted, element
+from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS
 
 
 def flat_axes(x: Variable) -> tuple[bool, ...]:
@@ -183,11 +182,11 @@ class Loops:
             parameters = [
                 self.fitting(x, self.shapes[node.outputs[-1]], index) for x in op.dist_params(node)
             ]
-            return self.source.let(DRAWS[kind(op)].format(*parameters))
+            return self.source.let(DRAWS[class_name(op)].format(*parameters))
         operands = [self.at(x, index) for x in inputs]
-        if kind(op.scalar_op) == "Pow":  # Numba has rules of its own for an integer exponent
+        if class_name(op.scalar_op) == "Pow":  # Numba has rules of its own for an integer exponent
             operands = [converted(x, dtype) for x in operands]
-        value = SCALAR[kind(op.scalar_op)](*operands)
+        value = SCALAR[class_name(op.scalar_op)](*operands)
         # Numba's result has the right type already if an operand has, or if it is a comparison.
         alike = any(x.dtype == dtype != "bool" for x in inputs)
         alike |= isinstance(op.scalar_op, LogicalComparison | BinaryBitOp | UnaryBitOp)
@@ -227,7 +226,7 @@ class Loops:
         self.names[out] = name
 
     def reduced(self, node: Apply, index: Index) -> str:
-        (x,), how, dtype = node.inputs, kind(node.op.scalar_op), node.outputs[0].dtype
+        (x,), how, dtype = node.inputs, class_name(node.op.scalar_op), node.outputs[0].dtype
         axes = range(x.ndim) if node.op.axis is None else sorted(node.op.axis)
         total = self.source.let(empty(how, dtype))
         with self.source.loop([self.shapes[x][axis] for axis in axes]) as inner:

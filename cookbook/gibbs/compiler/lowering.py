@@ -16,9 +16,10 @@ from pytensor.tensor.math import All, Sum
 from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
-from cookbook.gibbs.compiler.operations import SCATTERS, is_plain
+from cookbook.gibbs.compiler.expressions import is_plain
 from cookbook.gibbs.graphs.evaluation import fixed_parts
-from cookbook.gibbs.graphs.tracing import REARRANGING, is_a, is_matrix_product, shape_of
+from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
+from cookbook.gibbs.graphs.shapes import shape_of
 
 
 def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Variable] | None:
@@ -38,7 +39,7 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
         return cheaper
     if is_a(out, ps.Second):
         return pt.alloc(rest[0], *shape_of(out))
-    if is_matrix_product(node):
+    if classify(node)[0] is Kind.MATRIX_PRODUCT:
         return product(x, rest[0])
     if isinstance(op, Join):
         return concatenated(out)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import toposort
 
-from cookbook.gibbs.graphs.evaluation import changes_with, fixed_parts, in_pairs, substituted
-from cookbook.gibbs.graphs.tracing import is_random, shape_of
+from cookbook.gibbs.graphs.evaluation import changes_with, fixed_parts
+from cookbook.gibbs.graphs.operations import is_random
+from cookbook.gibbs.graphs.rebuilding import in_pairs, substituted
+from cookbook.gibbs.graphs.shapes import shape_of
 
 
 class Piece(NamedTuple):
@@ -45,6 +47,6 @@ def cut_up(
                 shape = shape_of(x)
                 if not set(shape) <= set(fixed_parts(shape, state)):
                     continue
-                pieces.append(Piece(x.type(), substituted([x], held)[0], shape))
+                pieces.append(Piece(x.type(), substituted(x, held), shape))
                 held[x], beneath[x] = pieces[-1].holder, frozenset()
     return pieces, substituted(outputs, held)

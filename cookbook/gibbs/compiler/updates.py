@@ -7,7 +7,7 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.graphs.evaluation import substituted
+from cookbook.gibbs.graphs.rebuilding import substituted
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Steps derived by hand beside those that the machine finds."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,13 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.derivation.factors import Declined
-from cookbook.gibbs.derivation.proof import full_conditional
-from cookbook.gibbs.graphs.evaluation import interpret
+from cookbook.gibbs.derivation.rules import derive
+from cookbook.gibbs.graphs.evaluation import interpret, parents
 from cookbook.gibbs.graphs.families import family, stored_parameters
-from cookbook.gibbs.graphs.tracing import is_random, lengths_of, parents, substitute
+from cookbook.gibbs.graphs.operations import is_random
+from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.step import flattened
-from cookbook.gibbs.steps import Collapsed, Conjugate
 
 
 def agrees(steps: Any, model: pm.Model | None = None) -> dict[str, bool]:
@@ -23,26 +24,25 @@ def agrees(steps: Any, model: pm.Model | None = None) -> dict[str, bool]:
     Metropolis agrees if `derive` finds no conditional. Of a Collapsed step, only the conditional
     is compared.
     """
-    found = {}
-    for step in flattened(steps):
-        step = step.over if isinstance(step, Collapsed) else step
-        for var in step.rvs:
-            given = step.conditional if isinstance(step, Conjugate) else None
-            found[var.name] = _agrees(model or step.model, var, given)
-    return found
+    derived = cache(
+        lambda model: {k: v for x in derive(model) for k, v in x.conditionals().items()}
+    )
+    return {
+        var.name: _equal(model or step.model, given, derived(model or step.model)[var])
+        for step in flattened(steps)
+        for var, given in step.conditionals().items()
+    }
 
 
-def _agrees(model: pm.Model, var: Variable, given: Variable | None) -> bool:
-    try:
-        derived, _ = full_conditional(model, var)
-    except Declined:
-        return given is None
-    if given is None or not is_random(given) or family(given) != family(derived):
+def _equal(model: pm.Model, given: Variable | None, derived: Variable | None) -> bool:
+    if given is None or derived is None:
+        return given is derived
+    if not is_random(given) or family(given) != family(derived):
         return False
     parameters = [*stored_parameters(given), *stored_parameters(derived)]
     rng = np.random.default_rng(0)
     point = {rv: _some_value(model, rv, rng) for rv in parents(parameters)}
-    values = interpret([], [substitute(x, point) for x in parameters])()
+    values = interpret([], substituted(parameters, point))()
     pairs = zip(values, values[len(values) // 2 :], strict=False)
     return all(np.allclose(a, b, rtol=1e-9, atol=0) for a, b in pairs)
 

@@ -10,25 +10,20 @@ from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.basic import CategoricalRV
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
-from cookbook.gibbs.derivation.factors import Declined
+from cookbook.gibbs.conjugacy.factors import Declined
+from cookbook.gibbs.graphs.dependence import dependents, involves, resized
 from cookbook.gibbs.graphs.entries import check_by_entry, rewritten
-from cookbook.gibbs.graphs.tracing import (
-    folded,
-    involves,
-    is_a,
-    parents,
-    resized,
-    shape_of,
-    substitute,
-    trace,
-)
+from cookbook.gibbs.graphs.evaluation import parents
+from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import folded, shape_of
 
 
 def log_densities(model: pm.Model, child: Variable, var: Variable, values: Variable) -> Variable:
     """The child's elementwise log density with all of `var` at each value, along a last axis."""
     density, stand_ins = _log_density(model, child)
     source = [stand_ins.pop(var)]
-    if any(resized(x, source, []) for x in trace([density], source)):
+    if any(resized(x, source, []) for x in dependents([density], source)):
         raise Declined(f"it sets the length of an array in {child.name}")
     trials = pt.tensor(dtype=var.dtype, shape=(values.type.shape[0], *var.type.shape))
     density = vectorize_graph(rewritten(density, check_by_entry), {source[0]: trials})
@@ -39,7 +34,7 @@ def log_densities(model: pm.Model, child: Variable, var: Variable, values: Varia
     each = pt.shape_padright(values.astype(var.dtype), var.ndim)
     everywhere = pt.broadcast_to(each, [*shape_of(values), *shape_of(var)])
     actual[trials] = trials.type.filter_variable(everywhere)
-    return pt.moveaxis(substitute(rewritten(density, _plain_lookup), actual), 0, -1)
+    return pt.moveaxis(substituted(rewritten(density, _plain_lookup), actual), 0, -1)
 
 
 def _log_density(model: pm.Model, child: Variable) -> tuple[Variable, dict[Variable, Variable]]:
@@ -57,7 +52,7 @@ def _log_density(model: pm.Model, child: Variable) -> tuple[Variable, dict[Varia
     inner = parents([density])
     if any(involves(density, x) for x in inner):
         raise Declined(f"the density of {child.name} is itself random")
-    return substitute(density, {x: pt.zeros(shape_of(x), x.dtype) for x in inner}), stand_ins
+    return substituted(density, {x: pt.zeros(shape_of(x), x.dtype) for x in inner}), stand_ins
 
 
 def _logp(dist: Variable, y: Variable) -> Variable:

@@ -5,16 +5,16 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
 
+from cookbook.gibbs.conjugacy.factors import Declined, Factor
+from cookbook.gibbs.conjugacy.terms import term
+from cookbook.gibbs.conjugacy.totals import total
 from cookbook.gibbs.derivation.densities import log_densities
-from cookbook.gibbs.derivation.factors import Declined, Factor
-from cookbook.gibbs.derivation.terms import term
 from cookbook.gibbs.derivation.thresholds import running_sums, thresholds
-from cookbook.gibbs.derivation.totals import total
 from cookbook.gibbs.graphs.algebra import bare, or_zero, plus
 from cookbook.gibbs.graphs.elements import NO_ELEMENT
-from cookbook.gibbs.graphs.evaluation import interpret
+from cookbook.gibbs.graphs.evaluation import interpret, is_fixed
+from cookbook.gibbs.graphs.shapes import batch_shape, lengths_of, positions_in, shape_of
 from cookbook.gibbs.graphs.structure import entry_index
-from cookbook.gibbs.graphs.tracing import batch_shape, is_fixed, lengths_of, positions_in, shape_of
 
 FAMILIES = ("Bernoulli", "Categorical", "DiscreteUniform")
 # Each sweep visits every row once for each value. Past both limits, a random walk is cheaper. It is

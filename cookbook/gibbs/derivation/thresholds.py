@@ -10,16 +10,19 @@ from pytensor import scalar as ps
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.algebra import number, or_zero, times
-from cookbook.gibbs.graphs.links import link
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.evaluation import same
+from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.power_form import power_form
+from cookbook.gibbs.graphs.shapes import spread
 from cookbook.gibbs.graphs.structure import entry_index
-from cookbook.gibbs.graphs.tracing import is_a, same, spread, trace
 
 
 def thresholds(model: pm.Model, child: Variable, var: Variable) -> Variable | None:
     """Each entry's threshold, or None if the child depends on `var` in any other way."""
     leaves = [rv for rv in model.basic_RVs if rv is not child]
-    tests = [x for x in trace([child], [var], leaves) if is_a(x, (ps.LT, ps.LE, ps.GT, ps.GE))]
-    if var.ndim or not tests or child in trace([child], [var], leaves + tests):
+    tests = [x for x in dependents([child], [var], leaves) if is_a(x, (ps.LT, ps.LE, ps.GT, ps.GE))]
+    if var.ndim or not tests or child in dependents([child], [var], leaves + tests):
         return None
     own = [_threshold(test, var) for test in tests]
     if None in own:
@@ -31,7 +34,7 @@ def thresholds(model: pm.Model, child: Variable, var: Variable) -> Variable | No
 def _threshold(test: Variable, var: Variable) -> Variable | None:
     """The least value of `var` at which the comparison has changed its answer."""
     left, right = test.owner.inputs
-    found = link(left - right, var)
+    found = power_form(left - right, var)
     if found is None or found.power != 1 or (slope := number(found.slope)) not in (1, -1):
         return None
     equal_at = or_zero(times(-slope, found.offset)).astype("float64")

@@ -7,9 +7,10 @@ import pytensor.tensor as pt
 from pytensor import scalar as ps
 from pytensor.graph.basic import Constant, Variable
 from pytensor.tensor.elemwise import DimShuffle
-from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
+from pytensor.tensor.subtensor import Subtensor
 
-from cookbook.gibbs.graphs.tracing import folded, is_a
+from cookbook.gibbs.graphs.operations import GATHERS, is_a
+from cookbook.gibbs.graphs.shapes import folded
 
 ONE = pt.constant(1.0, dtype="float64")
 FIXED_POWERS = {ps.Sqrt: 0.5, ps.Sqr: 2.0, ps.Reciprocal: -1.0}
@@ -107,7 +108,7 @@ def power(x: Any, exponent: float) -> Variable:
             return tensor(np.float64(value) ** exponent)
     if (inner := as_power(x)) and (exponent % 1 == 0 or inner[1] % 2 != 0):
         return power(inner[0], inner[1] * exponent)
-    if is_a(x, (Subtensor, AdvancedSubtensor, DimShuffle)) and as_power(x.owner.inputs[0]):
+    if is_a(x, (*GATHERS, DimShuffle)) and as_power(x.owner.inputs[0]):
         whole, *keys = x.owner.inputs
         return x.owner.op(pt.atleast_Nd(power(whole, exponent), n=whole.ndim), *keys)
     if exponent < 0 and exponent % 1 == 0:

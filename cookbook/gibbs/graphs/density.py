@@ -15,9 +15,9 @@ from pytensor.tensor.random import shared_rng
 from pytensor.tensor.random.type import RandomType
 
 from cookbook.gibbs.graphs.entries import by_entry
-from cookbook.gibbs.graphs.evaluation import substituted
+from cookbook.gibbs.graphs.evaluation import parents
+from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.stability import stabilised
-from cookbook.gibbs.graphs.tracing import parents
 
 Terms = dict[Variable, Variable]
 Point = dict[Variable, np.ndarray]
@@ -95,7 +95,7 @@ class Density:
 
     def of_values(self, expression: Variable) -> Variable:
         """An expression in the model's variables, as one in their unconstrained values."""
-        return substituted([expression], self._natural)[0]
+        return substituted(expression, self._natural)
 
     def forward(self, rv: Variable, x: Variable) -> Variable:
         """The unconstrained value at which `rv` equals `x`."""
@@ -104,14 +104,14 @@ class Density:
             return x
         stand_in = x.type()
         value = self.of_values(transform.forward(stand_in, *rv.owner.inputs))
-        return substituted([value], {stand_in: x})[0]
+        return substituted(value, {stand_in: x})
 
     def conditional(self, rv: Variable, distribution: Variable) -> Variable:
         """`distribution` in unconstrained values, with an independent draw for each element."""
         distribution = self.of_values(distribution)
         # Streams of its own, or two steps that share a `.dist()` would share their draws.
         streams = [x for x in graph_inputs([distribution]) if isinstance(x.type, RandomType)]
-        (distribution,) = substituted([distribution], {x: shared_rng(seed=0) for x in streams})
+        distribution = substituted(distribution, {x: shared_rng(seed=0) for x in streams})
         core = getattr(distribution.owner.op, "ndim_supp", rv.ndim)
         if rv.ndim == core:
             return distribution

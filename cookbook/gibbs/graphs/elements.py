@@ -6,18 +6,16 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.truncated import TruncatedRV
 from pytensor.graph.basic import Apply, Variable
-from pytensor.scalar import Switch
-from pytensor.tensor.basic import Join, ScalarFromTensor, TensorFromScalar
+from pytensor.tensor.basic import Join
 from pytensor.tensor.blockwise import Blockwise
-from pytensor.tensor.elemwise import CAReduce, Elemwise
-from pytensor.tensor.extra_ops import CumOp
-from pytensor.tensor.special import LogSoftmax, LogSumExp, Softmax
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
-from cookbook.gibbs.graphs import tracing
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.evaluation import same
 from cookbook.gibbs.graphs.families import runs_users_code
-from cookbook.gibbs.graphs.rearranging import move, moved_inputs
-from cookbook.gibbs.graphs.tracing import folded, is_a, is_random, same, trace
+from cookbook.gibbs.graphs.operations import ELEMENTWISE, Kind, classify, is_random
+from cookbook.gibbs.graphs.rearranging import move
+from cookbook.gibbs.graphs.shapes import folded, positions_in
 
 NO_ELEMENT = pt.constant(-1, dtype="int64")
 
@@ -34,8 +32,8 @@ def element_index(
     0, 1, 2, ... what `expr` does to the elements. Other `labels`, such as each element's
     row, can take the place of the positions.
     """
-    found = {var: tracing.positions_in(var) if labels is None else labels}
-    for x, positions in trace([expr], [var], leaves).items():
+    found = {var: positions_in(var) if labels is None else labels}
+    for x, positions in dependents([expr], [var], leaves).items():
         if x is not var:
             index = _push(x, {i: found[x.owner.inputs[i]] for i in positions})
             if index is None:
@@ -46,29 +44,26 @@ def element_index(
 
 def _push(out: Variable, given: dict[int, Variable]) -> Variable | None:
     """The index of a result, from those of the inputs that involve the variable."""
-    node = out.owner
-    first = next(iter(given.values()))
+    node, first = out.owner, next(iter(given.values()))
+    kind, operands = classify(node)
+    carried = set(given) <= set(operands)
     alike = all(same(first, index) for index in given.values())
     if isinstance(node.op, Join) and alike and first.ndim and first.broadcastable[node.op.axis]:
         return first
-    if set(given) <= set(moved := moved_inputs(node)):
-        return move(node, [given.get(i, NO_ELEMENT) for i in moved])
-    if alike and first.ndim == 0:
+    if kind is Kind.MOVE and carried:
+        return move(node, [given.get(i, NO_ELEMENT) for i in operands])
+    if alike and (first.ndim == 0 or kind in ELEMENTWISE or (kind is Kind.COPY and carried)):
         return first
-    if isinstance(node.op, Elemwise | ScalarFromTensor | TensorFromScalar):
-        if is_a(out, Switch) and not alike and 0 not in given:
-            return pt.switch(node.inputs[0], given[1], given[2])
-        return first if alike else None
-    if tracing.copied_input(node) == 0 and set(given) == {0}:
-        return first
+    if kind is Kind.SWITCH and carried:
+        return pt.switch(node.inputs[0], given[1], given[2])
     if isinstance(node.op, AdvancedSubtensor) and 0 not in given:
         return _through_lookup(node, given)
-    if isinstance(node.op, CAReduce | LogSumExp | Softmax | LogSoftmax | CumOp):
+    if kind is Kind.REDUCTION:
         axes = range(first.ndim) if node.op.axis is None else np.ravel(node.op.axis).tolist()
         if not all(first.broadcastable[axis] for axis in axes):
             return None
         return first if out.ndim == first.ndim else first.squeeze(tuple(axes))
-    if tracing.is_matrix_product(node):
+    if kind is Kind.MATRIX_PRODUCT:
         summed = all(index.broadcastable[-1 - i] for i, index in given.items() if index.ndim)
         return first if alike and summed else None
     return _through_batches(out, given)

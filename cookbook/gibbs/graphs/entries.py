@@ -8,7 +8,7 @@ from pytensor.graph.rewriting.basic import NodeRewriter, dfs_rewriter
 from pytensor.tensor.basic import MakeVector, ScalarFromTensor
 from pytensor.tensor.math import All
 
-from cookbook.gibbs.graphs.tracing import is_a
+from cookbook.gibbs.graphs.operations import is_a
 
 
 def by_entry(owner: Variable, term: Variable) -> Variable:

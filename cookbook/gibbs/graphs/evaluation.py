@@ -1,18 +1,19 @@
 """Evaluating PyTensor graphs with NumPy, so that nothing waits for a compiler."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pytensor
-import pytensor.tensor as pt
 from pymc.logprob.utils import ParameterValueError
 from pytensor.compile.mode import Mode
-from pytensor.graph.basic import Apply, Variable
-from pytensor.graph.traversal import ancestors, graph_inputs, toposort
+from pytensor.graph.basic import Apply, Constant, Variable, equal_computations
+from pytensor.graph.traversal import ancestors, graph_inputs, toposort, walk
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape, Shape_i
+
+from cookbook.gibbs.graphs.operations import is_random
+from cookbook.gibbs.graphs.rebuilding import in_pairs, substituted
 
 # How PyMC and NumPy refuse a value outside a distribution's domain.
 UNDEFINED = (ParameterValueError, ValueError, IndexError)
@@ -38,19 +39,6 @@ def interpret(inputs: Sequence[Variable], outputs: Any) -> Callable[..., Any]:
     return lambda *values: function(*(values[k] for k in used))
 
 
-def in_pairs(outputs: Sequence[Variable], widest: int) -> list[Variable]:
-    """The same graph, with each sum or product of more than `widest` operands taken in pairs."""
-    new: dict[Variable, Variable] = {}
-    for node in toposort(outputs):
-        inputs = [new.get(x, x) for x in node.inputs]
-        if len(inputs) > widest and node.op in (pt.add, pt.mul):
-            first = inputs[0].astype(node.outputs[0].dtype)
-            new[node.outputs[0]] = reduce(node.op, inputs[1:], first)
-        elif inputs != node.inputs:
-            new.update(zip(node.outputs, node.clone_with_new_inputs(inputs).outputs, strict=True))
-    return [new.get(x, x) for x in outputs]
-
-
 def simulate(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Callable[..., Any]:
     """As `interpret`, for a graph that draws: the function takes a generator first."""
     streams = {x: x.type() for x in graph_inputs(outputs) if isinstance(x.type, RandomType)}
@@ -62,20 +50,23 @@ def simulate(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> Callabl
     return draw
 
 
-def substituted(
-    outputs: Iterable[Variable], changes: Mapping[Variable, Variable]
-) -> list[Variable]:
-    """`outputs` with each key of `changes` replaced by its value, all at once."""
-    outputs = list(outputs)
-    new: dict[Variable, Variable] = {}
+def same(x: Variable | None, y: Variable | None) -> bool:
+    return x is y or (x is not None and y is not None and equal_computations([x], [y]))
 
-    def now(x: Variable) -> Variable:
-        return x.type.filter_variable(changes[x]) if x in changes else new.get(x, x)
 
-    for node in toposort(outputs, blockers=changes) if changes else ():
-        if (inputs := [*map(now, node.inputs)]) != node.inputs:
-            new.update(zip(node.outputs, node.clone_with_new_inputs(inputs).outputs, strict=True))
-    return [*map(now, outputs)]
+def parents(expressions: Sequence[Variable]) -> list[Variable]:
+    """The random variables that the expressions are written in."""
+    seen = walk(expressions, lambda x: x.owner.inputs if x.owner and not is_random(x) else ())
+    return [x for x in seen if is_random(x)]
+
+
+def is_data(x: Variable) -> bool:
+    return not parents([x])
+
+
+def is_fixed(x: Variable) -> bool:
+    """Whether `x` is made of constants, which `pm.set_data` cannot change."""
+    return all(isinstance(leaf, Constant) for leaf in graph_inputs([x]))
 
 
 def mentions(expression: Variable, variables: Iterable[Variable]) -> bool:

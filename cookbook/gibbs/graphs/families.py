@@ -1,44 +1,57 @@
-"""Distributions, and their parameters as the author wrote them. PyMC stores scales and sds."""
+"""The distributions that are known by name, and their parameters."""
 
 from collections.abc import Callable
 from typing import Any
 
 import pytensor.tensor as pt
+from pymc.distributions import continuous, discrete, multivariate
 from pymc.distributions.custom import CustomDistRV, CustomSymbolicDistRV
 from pymc.distributions.simulator import SimulatorRV
 from pymc.distributions.timeseries import EulerMaruyamaRV
 from pytensor import scalar as ps
 from pytensor.graph.basic import Variable
 from pytensor.tensor.linalg import MatrixInverse
+from pytensor.tensor.random import basic as random
 
 from cookbook.gibbs.graphs.algebra import as_power, bare
-from cookbook.gibbs.graphs.tracing import is_a
+from cookbook.gibbs.graphs.operations import is_a, is_blockwise
 
-PARAMETER_NAMES = {
-    "Gamma": ("shape", "scale"),
-    "Exponential": ("scale",),
-    "InverseGamma": ("shape", "scale"),
-    "Beta": ("a", "b"),
-    "Normal": ("mean", "sd"),
-    "HalfStudentT": ("df", "scale"),
-    "LogNormal": ("log mean", "log sd"),
-    "MvNormal": ("mean", "covariance"),
-    "Wishart": ("df", "root of the scale"),
-    "Dirichlet": ("a",),
-    "Categorical": ("p",),
-    "Bernoulli": ("p",),
-    "Binomial": ("n", "p"),
-    "Poisson": ("rate",),
-    "Uniform": ("lower", "upper"),
-    "TruncatedNormal": ("mean", "sd", "lower", "upper"),
+# The name of each family, and of its parameters as PyMC stores them: scales, never rates.
+FAMILIES = {
+    random.BernoulliRV: ("Bernoulli", "p"),
+    random.BinomialRV: ("Binomial", "n", "p"),
+    random.NegBinomialRV: ("NegativeBinomial", "n", "p"),
+    random.GeometricRV: ("Geometric", "p"),
+    random.PoissonRV: ("Poisson", "rate"),
+    random.CategoricalRV: ("Categorical", "p"),
+    random.MultinomialRV: ("Multinomial", "n", "p"),
+    discrete.DiscreteUniformRV: ("DiscreteUniform", "lower", "upper"),
+    random.BetaRV: ("Beta", "a", "b"),
+    random.UniformRV: ("Uniform", "lower", "upper"),
+    random.DirichletRV: ("Dirichlet", "a"),
+    random.GammaRV: ("Gamma", "shape", "scale"),
+    random.ExponentialRV: ("Exponential", "scale"),
+    random.InvGammaRV: ("InverseGamma", "shape", "scale"),
+    random.NormalRV: ("Normal", "mean", "sd"),
+    random.LogNormalRV: ("LogNormal", "log mean", "log sd"),
+    random.HalfNormalRV: ("HalfNormal", "mean", "sd"),
+    continuous.TruncatedNormalRV: ("TruncatedNormal", "mean", "sd", "lower", "upper"),
+    continuous.HalfStudentTRV: ("HalfStudentT", "df", "scale"),
+    random.MvNormalRV: ("MvNormal", "mean", "covariance"),
+    multivariate.WishartRV: ("Wishart", "df", "root of the scale"),
+    continuous.FlatRV: ("Flat",),
+    continuous.HalfFlatRV: ("HalfFlat",),
 }
+NAMES = {name: parameters for name, *parameters in FAMILIES.values()}
 
 
 def family(distribution: Variable) -> str:
-    op = distribution.owner.op
-    name = type(op).__name__.removesuffix("RV").replace("InvGamma", "InverseGamma")
-    # A namesake need not share the family's density.
-    return f"Custom{name}" if name in PARAMETER_NAMES and runs_users_code(op) else name
+    """The distribution's name. It is in `NAMES` only if it is known to be of that family."""
+    kind = type(distribution.owner.op)
+    if kind in FAMILIES:
+        return FAMILIES[kind][0]
+    name = kind.__name__.removesuffix("RV").removesuffix("RandomVariable")
+    return f"Custom{name}" if name in NAMES else name
 
 
 def runs_users_code(op: object) -> bool:
@@ -52,18 +65,16 @@ def stored_parameters(distribution: Variable) -> list[Variable]:
 
 
 def parameters(distribution: Variable) -> dict[str, Variable]:
-    """The parameters of a family in `PARAMETER_NAMES`, by name."""
+    """The parameters of a family in `NAMES` as they were written, such as a rate for a scale."""
     name = family(distribution)
     found = {}
-    for key, stored in zip(PARAMETER_NAMES[name], stored_parameters(distribution), strict=True):
+    for key, stored in zip(NAMES[name], stored_parameters(distribution), strict=True):
         x = bare(stored)
         if key == "scale" and name in ("Gamma", "Exponential") and is_a(x, ps.Reciprocal):
             key, x = "rate", x.owner.inputs[0]
         elif key == "sd" and (precision := _precision(x)) is not None:
             key, x = "precision", precision
-        elif key == "covariance" and isinstance(
-            getattr(x.owner and x.owner.op, "core_op", None), MatrixInverse
-        ):
+        elif key == "covariance" and is_blockwise(x, MatrixInverse):
             key, x = "precision", x.owner.inputs[0]
         found[key] = x
     return found
@@ -78,6 +89,6 @@ def _precision(sd: Variable) -> Variable | None:
 
 
 def noise(distribution: Callable[..., Any], *parameters: Any, size: Any = None) -> Variable:
-    """A new source of randomness."""
+    """A draw from one of `pt.random`'s distributions, independent of every other draw."""
     rng = pt.random.shared_rng(seed=0)
     return distribution(*parameters, size=size, rng=rng, return_next_rng=True)[1]

@@ -11,13 +11,14 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.basic import Apply, Constant, Variable
 from pytensor.graph.op import HasInnerGraph
-from pytensor.graph.traversal import toposort
 from pytensor.scalar import Cast
 from pytensor.tensor.basic import MakeVector
 from pytensor.tensor.elemwise import CAReduce, Elemwise
 from pytensor.tensor.extra_ops import CumOp
+from pytensor.tensor.math import Dot
 
-from cookbook.gibbs.graphs.tracing import is_a, is_matrix_product
+from cookbook.gibbs.graphs.operations import is_a, is_blockwise
+from cookbook.gibbs.graphs.rebuilding import rebuilt
 
 WIDE = ("bool", "int64", "float64")
 
@@ -35,27 +36,23 @@ def in_double[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 
 def widened(outputs: Sequence[Variable]) -> list[Variable]:
     """The same graph, with no narrow arithmetic. A cast that was written out still rounds."""
-    new: dict[Variable, Variable] = {}
-    for node in toposort(outputs):
-        inputs = [new.get(x, x) for x in node.inputs]
-        if _is_narrow_arithmetic(node):
-            op = type(node.op)(axis=node.op.axis) if isinstance(node.op, CAReduce) else node.op
-            results = op.make_node(*map(_wide, inputs)).outputs
-        elif inputs == node.inputs:
-            continue
-        elif isinstance(node.op, MakeVector):  # its type is part of the operation
-            results = [pt.stack(inputs)]
-        else:
-            if isinstance(getattr(node.op, "core_op", node.op), HasInnerGraph):  # its types are set
-                inputs = [*map(_as_before, inputs, node.inputs)]
-            results = node.clone_with_new_inputs(inputs, strict=False).outputs
-        new.update(zip(node.outputs, results, strict=True))
-    return [new.get(x, x) for x in outputs]
+    return rebuilt(outputs, _in_64_bits)
 
 
-def _is_narrow_arithmetic(node: Apply) -> bool:
-    arithmetic = isinstance(node.op, Elemwise | CAReduce | CumOp) or is_matrix_product(node)
-    return arithmetic and node.outputs[0].dtype not in WIDE and not is_a(node.outputs[0], Cast)
+def _in_64_bits(node: Apply, inputs: list[Variable]) -> list[Variable] | None:
+    op, out = node.op, node.outputs[0]
+    arithmetic = isinstance(op, Elemwise | CAReduce | CumOp | Dot) or is_blockwise(out, Dot)
+    if arithmetic and out.dtype not in WIDE and not is_a(out, Cast):
+        op = type(op)(axis=op.axis) if isinstance(op, CAReduce) else op
+        return op.make_node(*map(_wide, inputs)).outputs
+    if inputs == node.inputs:
+        return None
+    # These two have their types built in.
+    if isinstance(op, MakeVector):
+        return [pt.stack(inputs)]
+    if isinstance(getattr(op, "core_op", op), HasInnerGraph):
+        return node.clone_with_new_inputs([*map(_as_before, inputs, node.inputs)], False).outputs
+    return None
 
 
 def _wide(x: Variable) -> Variable:

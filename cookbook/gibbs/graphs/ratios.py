@@ -6,8 +6,8 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.graphs.evaluation import substituted
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.rebuilding import substituted
 
 Proposal = dict[Variable, Variable]
 

@@ -6,34 +6,22 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Apply, Variable
-from pytensor.tensor.basic import Alloc, Join, MakeVector
+from pytensor.tensor.basic import Alloc, MakeVector
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.subtensor import (
-    AdvancedIncSubtensor,
-    AdvancedSubtensor,
-    IncSubtensor,
-    Subtensor,
     unflatten_index_variables,
 )
 
-from cookbook.gibbs.graphs.tracing import REARRANGING, folded, same, spread
-
-
-def moved_inputs(node: Apply) -> range:
-    """The inputs whose entries the node only picks, repeats or rearranges."""
-    if isinstance(node.op, REARRANGING):
-        return range(1)
-    if isinstance(node.op, Join | MakeVector):
-        return range(len(node.inputs))
-    if isinstance(node.op, IncSubtensor | AdvancedIncSubtensor) and node.op.set_instead_of_inc:
-        return range(2)
-    return range(0)
+from cookbook.gibbs.graphs.evaluation import same
+from cookbook.gibbs.graphs.operations import GATHERS
+from cookbook.gibbs.graphs.shapes import folded, spread
 
 
 def move(node: Apply, labels: Sequence[Variable]) -> Variable:
-    """Do to `labels` what the node does to its moved inputs.
+    """Do to `labels` what a node of the kind `MOVE` does to the entries of its inputs.
 
-    A label broadcasts against its input, and stays as small as it can.
+    A label says something about each entry, such as the element that it came from. It broadcasts
+    against its input, and stays as small as it can.
     """
     if all(label.ndim == 0 and same(label, labels[0]) for label in labels):
         return labels[0]
@@ -42,7 +30,7 @@ def move(node: Apply, labels: Sequence[Variable]) -> Variable:
         return folded(op(pt.atleast_Nd(first, n=node.inputs[0].ndim)))
     if isinstance(op, Alloc):
         return folded(pt.atleast_Nd(first, n=node.outputs[0].ndim))
-    if isinstance(op, Subtensor | AdvancedSubtensor):
+    if isinstance(op, GATHERS):
         keys = unflatten_index_variables(node.inputs[1:], op.idx_list)
         if not any(getattr(key, "dtype", None) == "bool" for key in keys):
             return _indexed(pt.atleast_Nd(first, n=node.inputs[0].ndim), keys, node.outputs[0].ndim)

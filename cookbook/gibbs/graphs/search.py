@@ -11,8 +11,8 @@ from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Density, Point
 from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, with_data_evaluated
+from cookbook.gibbs.graphs.shapes import positions_in
 from cookbook.gibbs.graphs.structure import independent_elements
-from cookbook.gibbs.graphs.tracing import positions_in
 
 # What each entry of a term costs, given its log density.
 Loss = Callable[[Variable, np.ndarray], np.ndarray]

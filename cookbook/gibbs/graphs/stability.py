@@ -22,16 +22,17 @@ from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.graph.traversal import graph_inputs, toposort
 from pytensor.tensor.basic import Alloc
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
-from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
+from pytensor.tensor.subtensor import Subtensor
 
 from cookbook.gibbs.graphs.algebra import as_power, number
-from cookbook.gibbs.graphs.evaluation import fixed_parts, substituted
+from cookbook.gibbs.graphs.evaluation import fixed_parts, parents
+from cookbook.gibbs.graphs.operations import GATHERS, is_a, is_random
 from cookbook.gibbs.graphs.precision import widened
-from cookbook.gibbs.graphs.tracing import is_a, is_random, parents
+from cookbook.gibbs.graphs.rebuilding import substituted
 
 # The numbers that PyTensor's patterns look for. All other data are hidden from it.
 SEEN = {0, 1, 2, 0.5, np.inf}
-PICKING = (Subtensor, AdvancedSubtensor, DimShuffle, Alloc)
+PICKING = (*GATHERS, DimShuffle, Alloc)
 
 # A graph with its data taken out. Each entry is a leaf's type, or a constant's type and bytes, or
 # an operation with the positions of its inputs and the types of its outputs.
@@ -54,7 +55,7 @@ def _with_draws(x: Variable, data: Container[Variable], draws: dict[Apply, Apply
     pattern, leaves = _pattern(x, data)
     inputs, output = _rewritten(pattern)
     leaves = [_with_draws(leaf, data, draws) if is_random(leaf) else leaf for leaf in leaves]
-    return substituted([output], dict(zip(inputs, leaves, strict=True)))[0]
+    return substituted(output, dict(zip(inputs, leaves, strict=True)))
 
 
 def _is_real(x: Variable) -> bool:

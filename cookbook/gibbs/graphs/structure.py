@@ -8,8 +8,9 @@ from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTran
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
 
+from cookbook.gibbs.graphs.dependence import dependents
 from cookbook.gibbs.graphs.elements import core_ndims, element_index, without_core
-from cookbook.gibbs.graphs.tracing import folded, remembered, spread, trace
+from cookbook.gibbs.graphs.shapes import folded, remembered, spread
 
 ELEMENTWISE_TRANSFORMS = (
     *(LogTransform, LogOddsTransform, IntervalTransform),
@@ -28,7 +29,7 @@ def children(model: pm.Model, var: Variable) -> list[Variable]:
     """
     moving = [var, *bounded_by(model, var)]
     reads = {term: _inputs(model, term) for term in _nearby(model, moving) if term is not var}
-    changed = trace([x for inputs in reads.values() for x in inputs], moving, model.basic_RVs)
+    changed = dependents([x for inputs in reads.values() for x in inputs], moving, model.basic_RVs)
     return [term for term, inputs in reads.items() if any(x in changed for x in inputs)]
 
 
@@ -38,7 +39,7 @@ def bounded_by(model: pm.Model, var: Variable) -> list[Variable]:
     while True:
         transforms = {rv: model.rvs_to_transforms.get(rv) for rv in _nearby(model, [var, *found])}
         values = {rv: _backward(rv, t) for rv, t in transforms.items() if t and rv is not var}
-        changed = trace(list(values.values()), [var, *found], model.basic_RVs)
+        changed = dependents(list(values.values()), [var, *found], model.basic_RVs)
         now = [rv for rv, value in values.items() if value in changed]
         if now == found:
             return found

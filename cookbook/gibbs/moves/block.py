@@ -46,12 +46,12 @@ def as_value(value: Variable, x: Variable) -> Variable:
 
 
 def product(matrix: Variable, vector: Variable) -> Variable:
-    """`matrix @ vector`, in a form that joins the loops around it."""
+    """`matrix @ vector`, written as a sum so that the compiler can fuse it with its neighbours."""
     return (matrix * vector).sum(-1)
 
 
 class Moments:
-    """Gathers a block's positions until they can tell its shape."""
+    """Running sums of a block's draws, from which to estimate their mean and covariance."""
 
     MOVES_PER_DIMENSION = 15
 

@@ -21,11 +21,40 @@ from pymc.logprob.utils import CheckParameterValue
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
 
+from cookbook.gibbs.compiler.updates import Update
 from cookbook.gibbs.graphs.algebra import number
-from cookbook.gibbs.graphs.evaluation import mentions
+from cookbook.gibbs.graphs.evaluation import mentions, parents
 from cookbook.gibbs.graphs.families import family, noise, parameters, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.tracing import is_a, parents
+from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.stability import stabilised
+from cookbook.gibbs.moves.base import Move
+
+
+class Draw(Move):
+    """The Gibbs move (Geman and Geman 1984): x' ~ p(x | rest), which is always accepted.
+
+    Where the conditional's parameters are invalid, x stays as it is and the move reports a failure.
+    """
+
+    def __init__(self, joint: Joint, rv: Variable, conditional: Variable):
+        super().__init__()
+        value, failed = joint.model.rvs_to_values[rv], self.remember(False)
+        message = f"A draw of {rv.name} was NaN: its parameters or support are invalid."
+        self.failures[message] = failed
+        distribution = joint.conditional(rv, conditional)
+        draw = stabilised(unconstrained_draw(joint, rv, distribution))
+        if draw.dtype.startswith("float"):
+            valid = pt.eq(draw, draw)
+            changes = {value: pt.switch(valid, draw, value), failed: failed | ~valid.all()}
+            self.updates = [Update(changes)]
+        else:
+            # An integer has no NaN, and NumPy's algorithms may never end on one. So ask PyMC first.
+            valid, proceed = stabilised(valid_parameters(distribution)), self.remember(True)
+            self.updates = [
+                Update({proceed: valid, failed: failed | ~valid}),
+                Update({value: draw}, times=proceed),
+            ]
 
 
 def split_gamma(shape: Variable, size: Any) -> tuple[Variable, Variable]:
@@ -65,7 +94,7 @@ def unconstrained_draw(joint: Joint, rv: Variable, conditional: Variable) -> Var
         (p,) = stored_parameters(conditional)
         success = noise(pt.random.uniform, 0.0, 1.0, size=size) < p
         return pt.switch((p >= 0) & (p <= 1), success, np.float64("nan"))
-    if name == "Categorical":  # the first of some exponential clocks to ring
+    if name == "Categorical":  # the k with the largest p[k] / Exponential(1)
         (p,) = stored_parameters(conditional)
         speed = p / noise(pt.random.exponential, 1.0, size=[*size, p.shape[-1]])
         first = pt.eq(speed, speed.max(-1, keepdims=True)) * pt.arange(p.shape[-1])

@@ -1,4 +1,4 @@
-"""Random-walk Metropolis on the unconstrained scale."""
+"""Random-walk Metropolis (Metropolis et al. 1953), on the unconstrained scale."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,16 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.compiler import State, Update
-from cookbook.gibbs.graphs.evaluation import substituted
 from cookbook.gibbs.graphs.families import noise
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.ratios import log_ratios, within_support
+from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.structure import independent_elements
 from cookbook.gibbs.moves.base import Move, acceptance_name
 from cookbook.gibbs.moves.block import Block, Moments, as_value, product
 
 # The best step for a normal target, in sds, and the rates at which it is accepted in one
-# dimension and in many.
+# dimension and in many (Gelman, Roberts and Gilks 1996).
 BEST_STEP, BEST_RATE, BEST_RATE_FOR_MANY = 2.38, 0.44, 0.234
 # A covariance costs the square of the size to learn and to use.
 LARGEST_COVARIANCE = 50
@@ -52,6 +52,7 @@ def retuned(
 
 
 def walk(joint: Joint, rvs: list[Variable]) -> Move:
+    """A walk by element where that is valid, and otherwise one of the whole block."""
     if len(rvs) == 1:
         (rv,) = rvs
         elements = independent_elements(joint.model, rv) if rv.ndim else {}
@@ -79,7 +80,10 @@ class SingleWalk(Move):
 class ElementWalk(SingleWalk):
     """A step for each element, with its own size and its own decision.
 
-    `elements` says which element each entry of a child's log density involves.
+        x'[i] = x[i] + step[i] * N(0, 1),  accepted with probability min(1, p(x'[i]) / p(x[i]))
+
+    The elements must be independent given the rest. `elements` says which element each entry of a
+    child's log density involves.
     """
 
     def __init__(self, joint: Joint, rv: Variable, elements: dict[Variable, Variable]):
@@ -107,7 +111,11 @@ class ElementWalk(SingleWalk):
 
 
 class BlockWalk(Move):
-    """Steps for all the elements together, shaped like their covariance.
+    """Adaptive Metropolis (Haario, Saksman and Tamminen 2001), for all the elements together.
+
+        x' = x + step * N(0, C),  accepted with probability min(1, p(x') / p(x))
+
+    C is the covariance of the chain's own draws in warm-up, and is fixed after that.
 
     One step covers little ground in several dimensions, so a sweep takes several, and more in
     warm-up. There, every other step moves one element alone, by a step size of its own: that
@@ -142,7 +150,7 @@ class BlockWalk(Move):
             joint, rvs, block.split(block.vector + jump), one_by_one=False
         )
         old = pt.add(0.0, *(term.sum() for term in joint.involving(rvs, joint.terms).values()))
-        accept = possible & accepts(substituted([old], proposal)[0] - old)
+        accept = possible & accepts(substituted(old, proposal) - old)
         changes = {value: pt.switch(accept, new, value) for value, new in proposal.items()}
         moved = accept & pt.stack([pt.neq(new, x).any() for x, new in proposal.items()]).any()
         changes |= {rate: rate + moved, turn: turn + 1}

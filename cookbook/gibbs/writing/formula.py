@@ -15,17 +15,15 @@ from pytensor.tensor.basic import Alloc, Join, MakeVector, ScalarFromTensor, Ten
 from pytensor.tensor.elemwise import CAReduce, DimShuffle
 from pytensor.tensor.shape import Reshape, Shape
 from pytensor.tensor.subtensor import (
-    AdvancedIncSubtensor,
-    AdvancedSubtensor,
-    IncSubtensor,
     Subtensor,
     unflatten_index_variables,
 )
 
 from cookbook.gibbs.graphs import families
 from cookbook.gibbs.graphs.algebra import as_power, number
+from cookbook.gibbs.graphs.evaluation import parents
 from cookbook.gibbs.graphs.families import noise
-from cookbook.gibbs.graphs.tracing import copied_input, is_a, is_random, parents
+from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS, Kind, classify, is_a, is_random
 from cookbook.gibbs.writing.notation import Text
 
 # How tightly each kind of expression holds together.
@@ -94,7 +92,7 @@ class Writer:
             return self.notation.call(
                 "Truncated", [self.distribution(base), self(lower), self(upper)]
             )
-        if name in families.PARAMETER_NAMES:
+        if name in families.NAMES:
             given = families.parameters(x).items()
             return self.notation.call(
                 name, [f"{self.notation.word(k)} = {self(v)}" for k, v in given]
@@ -135,8 +133,9 @@ class Writer:
             return notation.word("data"), ATOM
         if is_random(x):
             return self.distribution(x), ATOM
-        if is_a(x, BOOKKEEPING) or copied_input(x.owner) is not None:
-            return self.write(x.owner.inputs[copied_input(x.owner) or 0])
+        kind, operands = classify(x.owner)
+        if kind is Kind.COPY or is_a(x, BOOKKEEPING):
+            return self.write(x.owner.inputs[operands.start])
         return self.arithmetic(x) or self.selection(x) or (self.function(x), ATOM)
 
     def arithmetic(self, x: Variable) -> Written | None:
@@ -165,7 +164,7 @@ class Writer:
             if number(inputs[1]) == 2:
                 return rf"\tfrac{{1}}{{2}}\,{self(inputs[0], PRODUCT)}", PRODUCT
             return self.fraction(self(inputs[0]), inputs[1])
-        if operation(x) in ("Dot", "Matmul"):
+        if classify(x.owner)[0] is Kind.MATRIX_PRODUCT:
             return notation.matrix_times.join(self(i, POWER) for i in inputs), PRODUCT
         if symbol := RELATIONS.get(operation(x)):
             return f" {notation.symbol(symbol)} ".join(self(i, SUM) for i in inputs), RELATION
@@ -193,9 +192,9 @@ class Writer:
             return notation.call(
                 "size" if axis else "len", [self(first.owner.inputs[0]), *axis]
             ), ATOM
-        if is_a(x, Subtensor | AdvancedSubtensor):
+        if is_a(x, GATHERS):
             return f"{self(first, ATOM)}[{self.index(x, rest)}]", ATOM
-        if is_a(x, IncSubtensor | AdvancedIncSubtensor):
+        if is_a(x, SCATTERS):
             index = self.index(x, rest[1:])
             if x.owner.op.set_instead_of_inc:
                 return notation.call("replace", [self(first), index, self(rest[0])]), ATOM

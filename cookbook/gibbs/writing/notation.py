@@ -1,7 +1,7 @@
 """Two ways to write a formula down: plain text and LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 GREEK = """alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi
 chi psi omega Gamma Delta Theta Lambda Sigma Phi Psi Omega""".split()  # noqa: SIM905
@@ -40,6 +40,12 @@ class Text:
 
     def prose(self, words: str) -> str:
         return words
+
+    def listed(self, names: Iterable[str]) -> str:
+        return ", ".join(map(self.name, names))
+
+    def given_rest(self, text: str) -> str:
+        return f"{text} {self.symbol('|')} {self.word('rest')}"
 
 
 class Latex(Text):

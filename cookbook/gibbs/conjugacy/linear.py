@@ -7,16 +7,14 @@ from pytensor import scalar as ps
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.replace import vectorize_graph
 from pytensor.tensor.basic import MakeVector
-from pytensor.tensor.einsum import Einsum
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
-from pytensor.tensor.extra_ops import CumOp
-from pytensor.tensor.math import Sum
-from pytensor.tensor.subtensor import AdvancedIncSubtensor, IncSubtensor
 
-from cookbook.gibbs.graphs import tracing
 from cookbook.gibbs.graphs.algebra import minus, or_zero, plus
-from cookbook.gibbs.graphs.rearranging import moved_inputs
-from cookbook.gibbs.graphs.tracing import folded, is_a, shape_of, spread
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.evaluation import parents, same
+from cookbook.gibbs.graphs.operations import PRODUCTS, Kind, classify, is_a
+from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import folded, shape_of, spread
 
 
 class Linear(NamedTuple):
@@ -31,11 +29,12 @@ def linear(expr: Variable, var: Variable) -> Linear | None:
     unit = var.type()
     offsets: dict[Variable, Variable | None] = {var: None}
     responses: dict[Variable, Variable | None] = {var: unit}
-    for x, positions in tracing.trace([expr], [var]).items():
+    for x, positions in dependents([expr], [var]).items():
         if x is var:
             continue
         node = x.owner
-        terms = _linear_inputs(node, positions)
+        kind, operands = classify(node)
+        terms = positions[:1] if kind in PRODUCTS else operands
         if not set(positions) <= set(terms):
             return None
         offsets[x] = _apply(node, {i: offsets.get(node.inputs[i], node.inputs[i]) for i in terms})
@@ -43,30 +42,12 @@ def linear(expr: Variable, var: Variable) -> Linear | None:
     return Linear(offsets[expr], _design(spread(responses[expr], expr), unit, var))
 
 
-def _linear_inputs(node: Apply, changing: list[int]) -> range | list[int]:
-    """The inputs in which the node is jointly linear."""
-    out, op = node.outputs[0], node.op
-    if (copied := tracing.copied_input(node)) is not None:
-        return [copied]
-    if is_a(out, (ps.Add, ps.Sub, ps.Neg, Sum)) or (isinstance(op, CumOp) and op.mode == "add"):
-        return range(len(node.inputs))
-    if is_a(out, (ps.Mul, Einsum)) or tracing.is_matrix_product(node):
-        return changing[:1]
-    if is_a(out, ps.TrueDiv) or (is_a(out, ps.Cast) and out.dtype == "float64"):
-        return [0]
-    if is_a(out, ps.Switch):
-        return [1, 2]
-    if isinstance(op, IncSubtensor | AdvancedIncSubtensor):
-        return [0, 1]
-    return moved_inputs(node)
-
-
 def _apply(node: Apply, new: dict[int, Variable | None]) -> Variable | None:
     """The node's result with new values, or zero, for some of its inputs."""
     out, values = node.outputs[0], list(new.values())
     if all(x is None for x in values):
         return None
-    if tracing.copied_input(node) is not None:
+    if classify(node)[0] is Kind.COPY:
         return values[0]
     if is_a(out, ps.Add):
         return plus(*values)
@@ -80,17 +61,22 @@ def _apply(node: Apply, new: dict[int, Variable | None]) -> Variable | None:
 
 
 def _design(response: Variable, unit: Variable, var: Variable) -> Variable:
+    """The design matrix: the `response` to `unit` being each column of the identity in turn."""
     product = folded(response)
     if is_a(product, DimShuffle) and product.owner.op.new_order == (0,) and var.ndim == 1:
         node = product.owner.inputs[0].owner
-        if node and tracing.is_matrix_product(node) and tracing.same(node.inputs[1], unit[:, None]):
+        if (
+            node
+            and classify(node)[0] is Kind.MATRIX_PRODUCT
+            and same(node.inputs[1], unit[:, None])
+        ):
             return node.inputs[0]
     shape = shape_of(var)
     length = shape[-1] if shape else 1
     basis = pt.expand_dims(pt.eye(length), tuple(range(1, var.ndim))) if shape else pt.ones(1)
     basis = pt.specify_shape(pt.broadcast_to(basis, [length, *shape]), [None, *var.type.shape])
     # Vectorising may rebuild any part of a graph, and a rebuilt variable is not the model's.
-    stand_ins = {rv: rv.type() for rv in tracing.parents([response])}
-    columns = vectorize_graph(tracing.substitute(response, stand_ins), {unit: basis})
-    design = tracing.substitute(columns, {x: rv for rv, x in stand_ins.items()})
+    stand_ins = {rv: rv.type() for rv in parents([response])}
+    columns = vectorize_graph(substituted(response, stand_ins), {unit: basis})
+    design = substituted(columns, {x: rv for rv, x in stand_ins.items()})
     return pt.moveaxis(design, 0, -1).copy("design")

@@ -8,57 +8,66 @@ as `a + c * x` in a mean. Any other name is another of its parameters.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cookbook.gibbs.derivation.terms import outer, quadratic
+from cookbook.gibbs.conjugacy.terms import outer, quadratic
+from cookbook.gibbs.moves.marginals import beta_binomial, gamma_poisson, normal_normal
 
 
-class Prior(NamedTuple):
-    family: str  # of the full conditional
+class ConjugatePrior(NamedTuple):
+    """With the prior called `name`, a conditional of this `family` `starts` from these terms."""
+
+    family: str
     name: str
     starts: Callable[..., tuple[Any, ...]]
 
 
 class Pair(NamedTuple):
+    """Where the variable is this `parameter` of one of these `children`, each entry `adds` terms.
+
+    `marginal` is the children's likelihood with the variable integrated out, for `Collapsed`.
+    """
+
     family: str
     children: str
     parameter: str
     adds: Callable[..., tuple[Any, ...]]
+    marginal: Callable[..., Any] | None = None
 
 
 # What the terms add up to.
 PARAMETERS = {
-    "Beta": "alpha, beta",
-    "Dirichlet": "concentration",
+    "Beta": "a, b",
+    "Dirichlet": "a",
     "Gamma": "shape, rate",
     "InverseGamma": "shape, scale",
     "Normal": "precision, precision * mean",
     "MvNormal": "precision, precision @ mean",
-    "Wishart": "nu, inverse scale",
+    "Wishart": "df, inverse scale",
 }
 
 PRIORS = [
-    Prior("Beta", "Beta", lambda alpha, beta: (alpha, beta)),
-    Prior("Beta", "Uniform(0, 1)", lambda: (1, 1)),
-    Prior("Dirichlet", "Dirichlet", lambda concentration: (concentration,)),
-    Prior("Gamma", "Gamma", lambda shape, rate: (shape, rate)),  # PyMC's ChiSquared is a Gamma
-    Prior("Gamma", "Exponential", lambda rate: (1, rate)),
-    Prior("Gamma", "HalfFlat", lambda: (1, 0)),
-    Prior("InverseGamma", "InverseGamma", lambda shape, scale: (shape, scale)),
-    Prior("Normal", "Normal", lambda mean, precision: (precision, precision * mean)),
-    Prior("Normal", "Flat", lambda: (0, 0)),
-    Prior("MvNormal", "MvNormal", lambda mean, precision: (precision, precision @ mean)),
-    Prior("Wishart", "Wishart", lambda nu, inverse_scale: (nu, inverse_scale)),
+    ConjugatePrior("Beta", "Beta", lambda a, b: (a, b)),
+    ConjugatePrior("Beta", "Uniform(0, 1)", lambda: (1, 1)),
+    ConjugatePrior("Dirichlet", "Dirichlet", lambda a: (a,)),
+    ConjugatePrior("Gamma", "Gamma", lambda shape, rate: (shape, rate)),  # ChiSquared too
+    ConjugatePrior("Gamma", "Exponential", lambda rate: (1, rate)),
+    ConjugatePrior("Gamma", "HalfFlat", lambda: (1, 0)),
+    ConjugatePrior("InverseGamma", "InverseGamma", lambda shape, scale: (shape, scale)),
+    ConjugatePrior("Normal", "Normal", lambda mean, precision: (precision, precision * mean)),
+    ConjugatePrior("Normal", "Flat", lambda: (0, 0)),
+    ConjugatePrior("MvNormal", "MvNormal", lambda mean, precision: (precision, precision @ mean)),
+    ConjugatePrior("Wishart", "Wishart", lambda df, inverse_scale: (df, inverse_scale)),
 ]
 
 # A LogNormal's y is the log of its value, and a Categorical's counts one for its category.
 PAIRS = [
-    Pair("Beta", "Bernoulli", "p", lambda y: (y, 1 - y)),
-    Pair("Beta", "Binomial", "p", lambda y, n: (y, n - y)),
+    Pair("Beta", "Bernoulli", "p", lambda y: (y, 1 - y), beta_binomial),
+    Pair("Beta", "Binomial", "p", lambda y, n: (y, n - y), beta_binomial),
     Pair("Beta", "NegativeBinomial", "p", lambda y, n: (n, y)),
     Pair("Beta", "Geometric", "p", lambda y: (1, y - 1)),
 
     Pair("Dirichlet", "Categorical Multinomial", "p", lambda y: (y,)),
 
-    Pair("Gamma", "Poisson", "rate", lambda y, c: (y, c)),
+    Pair("Gamma", "Poisson", "rate", lambda y, c: (y, c), gamma_poisson),
     Pair("Gamma", "Normal LogNormal HalfNormal", "precision",
          lambda y, mean, c: (1 / 2, c * (y - mean) ** 2 / 2)),
     Pair("Gamma", "Gamma", "rate", lambda y, shape, c: (shape, c * y)),
@@ -76,7 +85,7 @@ PAIRS = [
          lambda y, mean, d, c: (d / 2, quadratic(y - mean, c) / 2)),
 
     Pair("Normal", "Normal LogNormal", "mean",
-         lambda y, precision, a, c: (precision * c**2, precision * c * (y - a))),
+         lambda y, precision, a, c: (precision * c**2, precision * c * (y - a)), normal_normal),
 
     # Here c is a row of the design, or a matrix of such rows.
     Pair("MvNormal", "Normal LogNormal", "mean",

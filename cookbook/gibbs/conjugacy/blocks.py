@@ -3,16 +3,16 @@
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.derivation import matching
-from cookbook.gibbs.derivation.catalogue import PAIRS, Pair
-from cookbook.gibbs.derivation.factors import Declined, Factor
-from cookbook.gibbs.derivation.linear import linear
-from cookbook.gibbs.derivation.terms import term
-from cookbook.gibbs.derivation.totals import Sums, totals
+from cookbook.gibbs.conjugacy import matching
+from cookbook.gibbs.conjugacy.catalogue import PAIRS, Pair
+from cookbook.gibbs.conjugacy.factors import Declined, Factor
+from cookbook.gibbs.conjugacy.linear import linear
+from cookbook.gibbs.conjugacy.terms import term
+from cookbook.gibbs.conjugacy.totals import Sums, totals
 from cookbook.gibbs.graphs.algebra import bare, times
 from cookbook.gibbs.graphs.elements import element_index
-from cookbook.gibbs.graphs.links import link
-from cookbook.gibbs.graphs.tracing import lengths_of, numbered, shape_of
+from cookbook.gibbs.graphs.power_form import power_form
+from cookbook.gibbs.graphs.shapes import lengths_of, numbered, shape_of
 
 # A joint draw costs the cube of its length, and a design the product of its dimensions.
 LONGEST_BLOCK = 1000
@@ -28,7 +28,7 @@ class CoupledRows(Declined):
 def mean(pair: Pair, child: Factor, var: Variable) -> Sums:
     """What a child adds to the precision of each row of `var`, and to precision @ mean."""
     expr, core = child["mean"], child.core
-    found = link(expr, var, partial=True)
+    found = power_form(expr, var, partial=True)
     if found and not core:
         precision, weighted = matching.mean(ELEMENTWISE, child, var)
         return [diagonal(precision, var), weighted]

@@ -6,13 +6,12 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.derivation import blocks, matching
-from cookbook.gibbs.derivation.catalogue import PAIRS, PRIORS
-from cookbook.gibbs.derivation.factors import Declined, Factor, inverse
-from cookbook.gibbs.derivation.totals import Sums
+from cookbook.gibbs.conjugacy import blocks, matching
+from cookbook.gibbs.conjugacy.catalogue import PAIRS, PRIORS, Pair
+from cookbook.gibbs.conjugacy.factors import Declined, Factor, inverse
 from cookbook.gibbs.graphs.algebra import or_zero, plus
-from cookbook.gibbs.graphs.links import link
-from cookbook.gibbs.graphs.tracing import batch_shape, spread
+from cookbook.gibbs.graphs.power_form import power_form
+from cookbook.gibbs.graphs.shapes import batch_shape, spread
 
 MATCHERS = {
     "Beta": matching.probability,
@@ -33,7 +32,7 @@ def conjugate(var: Variable, prior: Factor, children: list[Factor]) -> Variable:
     family, starts = row.family, [x.tensor for x in prior.fill(row.starts)]
     if family == "Normal" and any(_couples_elements(child, var) for child in children):
         family, starts = "MvNormal", [blocks.diagonal(starts[0], var), starts[1]]
-    sums = [_evidence(family, prior, child, var) for child in children]
+    sums = [MATCHERS[family](pair_of(family, prior, child, var), child, var) for child in children]
     if row.family == "Normal" and family == "MvNormal":
         blocks.require_short(var)
     parameters = [or_zero(plus(*terms)) for terms in zip(starts, *sums, strict=True)]
@@ -43,10 +42,11 @@ def conjugate(var: Variable, prior: Factor, children: list[Factor]) -> Variable:
 def _couples_elements(child: Factor, var: Variable) -> bool:
     if child.holding(var) != ["mean"]:
         return False
-    return child.core > 0 or link(child["mean"], var, partial=True) is None
+    return child.core > 0 or power_form(child["mean"], var, partial=True) is None
 
 
-def _evidence(family: str, prior: Factor, child: Factor, var: Variable) -> Sums:
+def pair_of(family: str, prior: Factor, child: Factor, var: Variable) -> Pair:
+    """The row of the catalogue for a conditional of this family, and this child of `var`."""
     pairs = [pair for pair in PAIRS if child.family in pair.children.split()]
     if not pairs:
         raise Declined(f"its child {child.name} is {child.family}, and no prior pairs with that")
@@ -55,7 +55,7 @@ def _evidence(family: str, prior: Factor, child: Factor, var: Variable) -> Sums:
         raise Declined(f"it is in both the {held} and the {more[0]} of {child.name}")
     for pair in pairs:
         if pair.family == family and child.source(pair.parameter) == held:
-            return MATCHERS[family](pair, child, var)
+            return pair
     raise Declined(
         f"its {prior.family} prior does not pair with the {held} of the {child.family} {child.name}"
     )
@@ -75,9 +75,9 @@ def _mv_normal(var: Variable, precision: Variable, weighted: Variable) -> Variab
     return pm.MvNormal.dist(mean, tau=precision, size=batch_shape(var, 1))
 
 
-def _wishart(var: Variable, nu: Variable, inverse_scale: Variable) -> Variable:
+def _wishart(var: Variable, df: Variable, inverse_scale: Variable) -> Variable:
     scale = inverse(pt.atleast_2d(inverse_scale))
-    return pm.Wishart.dist(nu.astype("int64"), scale)
+    return pm.Wishart.dist(df.astype("int64"), scale)
 
 
 DISTRIBUTIONS: dict[str, Callable[..., Variable]] = {

@@ -7,42 +7,21 @@ from typing import Any
 
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions import continuous, multivariate, timeseries
+from pymc.distributions import timeseries
 from pymc.distributions.distribution import PartialObservedRV
 from pytensor import scalar as ps
 from pytensor.compile.ops import ViewOp
 from pytensor.graph.basic import Variable
 from pytensor.tensor.linalg import Cholesky, MatrixInverse
-from pytensor.tensor.random import basic as random
 
-from cookbook.gibbs.derivation.terms import Term, term
+from cookbook.gibbs.conjugacy.terms import Term, term
 from cookbook.gibbs.graphs.algebra import bare, number, power
-from cookbook.gibbs.graphs.tracing import involves, is_a, spread, substitute
-
-# The name of each family, and of the parameters as PyMC stores them.
-FAMILIES = {
-    random.BernoulliRV: ("Bernoulli", "p"),
-    random.BinomialRV: ("Binomial", "n p"),
-    random.NegBinomialRV: ("NegativeBinomial", "n p"),
-    random.GeometricRV: ("Geometric", "p"),
-    random.PoissonRV: ("Poisson", "rate"),
-    random.CategoricalRV: ("Categorical", "p"),
-    random.MultinomialRV: ("Multinomial", "n p"),
-    pm.DiscreteUniform.rv_type: ("DiscreteUniform", "lower upper"),
-    pm.Beta.rv_type: ("Beta", "alpha beta"),
-    random.UniformRV: ("Uniform", "lower upper"),
-    random.DirichletRV: ("Dirichlet", "concentration"),
-    random.GammaRV: ("Gamma", "shape scale"),
-    random.ExponentialRV: ("Exponential", "scale"),
-    random.InvGammaRV: ("InverseGamma", "shape scale"),
-    random.NormalRV: ("Normal", "mean sd"),
-    random.LogNormalRV: ("LogNormal", "mean sd"),
-    random.HalfNormalRV: ("HalfNormal", "mean sd"),
-    random.MvNormalRV: ("MvNormal", "mean covariance"),
-    multivariate.WishartRV: ("Wishart", "nu scale"),
-    continuous.FlatRV: ("Flat", ""),
-    continuous.HalfFlatRV: ("HalfFlat", ""),
-}
+from cookbook.gibbs.graphs.dependence import involves
+from cookbook.gibbs.graphs.evaluation import parents
+from cookbook.gibbs.graphs.families import NAMES, family, stored_parameters
+from cookbook.gibbs.graphs.operations import is_a, is_blockwise
+from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import spread
 
 
 class Declined(Exception):
@@ -55,24 +34,21 @@ def inverse(matrix: Variable) -> Variable:
     while is_a(inner, ViewOp):
         inner = inner.owner.inputs[0]
     inner = pt.atleast_2d(bare(inner))
-    if _is_blockwise(inner, MatrixInverse):
+    if is_blockwise(inner, MatrixInverse):
         return inner.owner.inputs[0]
     return pt.linalg.inv(inner)
 
 
-def _is_blockwise(x: Variable, kind: type) -> bool:
-    return x.owner is not None and isinstance(getattr(x.owner.op, "core_op", None), kind)
-
-
 def _inverse_scale(root: Variable) -> Variable:
     root = pt.atleast_2d(bare(root))
-    return inverse(root.owner.inputs[0] if _is_blockwise(root, Cholesky) else root @ root.mT)
+    return inverse(root.owner.inputs[0] if is_blockwise(root, Cholesky) else root @ root.mT)
 
 
 # Other ways to state a stored parameter.
 RESTATED: dict[str, dict[str, Callable[[Variable], Variable]]] = {
     "sd": {"precision": lambda sd: power(sd, -2), "variance": lambda sd: power(sd, 2)},
-    "scale": {"rate": lambda scale: power(scale, -1), "inverse_scale": _inverse_scale},
+    "scale": {"rate": lambda scale: power(scale, -1)},
+    "root of the scale": {"inverse_scale": _inverse_scale},
     "covariance": {"precision": inverse},
 }
 
@@ -90,7 +66,7 @@ class Factor:
     opaque: bool = False  # a family whose parameters are not looked into
 
     def source(self, parameter: str) -> str | None:
-        """The stored parameter that `parameter` states."""
+        """The stored parameter that `parameter` is or restates, as a precision restates an sd."""
         names = [k for k in self.stored if parameter == k or parameter in RESTATED.get(k, {})]
         return names[0] if names else None
 
@@ -100,10 +76,12 @@ class Factor:
         return value if source == parameter else RESTATED[source][parameter](value)
 
     def with_values(self, values: dict[Variable, Variable]) -> "Factor":
-        stored = {name: substitute(x, values) for name, x in self.stored.items()}
-        return replace(self, y=substitute(self.y, values), stored=stored)
+        parts = [self.y, *self.stored.values()]
+        y, *stored = substituted(parts, values, leaves=parents(parts))
+        return replace(self, y=y, stored=dict(zip(self.stored, stored, strict=True)))
 
     def holding(self, var: Variable) -> list[str]:
+        """The names of the stored parameters that involve `var`."""
         return [name for name, x in self.stored.items() if involves(x, var)]
 
     @property
@@ -137,21 +115,19 @@ def _factors(name: str, dist: Variable, y: Variable) -> list[Factor]:
         return _factors(name, start, path[:1]) + _factors(name, step, path[1:] - path[:-1])
     if isinstance(op, timeseries.AutoRegressiveRV):
         return _autoregression(name, dist, y)
-    if type(op) not in FAMILIES:
-        family = type(op).__name__.removesuffix("RV").removesuffix("RandomVariable")
-        # A look-alike, such as a CustomDist that is called Normal, proves nothing.
-        known = family in [name for name, _ in FAMILIES.values()]
-        return [Factor(name, f"custom {family}" if known else family, y, opaque=True)]
-    family, names = FAMILIES[type(op)]
-    stored = dict(zip(names.split(), op.dist_params(node), strict=True))
-    cores = dict(zip(stored, op.ndims_params, strict=True))
-    if family == "Uniform" and [number(x) for x in stored.values()] == [0, 1]:
-        family = "Uniform(0, 1)"
-    if family == "MvNormal":
+    kind = family(dist)
+    if kind not in NAMES:
+        return [Factor(name, kind, y, opaque=True)]
+    names = NAMES[kind]
+    if kind == "LogNormal":  # its logarithm is Normal
+        y, names = pt.log(y), NAMES["Normal"]
+    stored = dict(zip(names, stored_parameters(dist), strict=True))
+    cores = dict(zip(names, op.ndims_params, strict=True))
+    if kind == "Uniform" and [number(x) for x in stored.values()] == [0, 1]:
+        kind = "Uniform(0, 1)"
+    if kind == "MvNormal":
         stored["mean"] = _mean_alone(stored["mean"])
-    return [
-        Factor(name, family, pt.log(y) if family == "LogNormal" else y, op.ndim_supp, stored, cores)
-    ]
+    return [Factor(name, kind, y, op.ndim_supp, stored, cores)]
 
 
 def _mean_alone(mean: Variable) -> Variable:

@@ -1,4 +1,4 @@
-"""The values that a link's offset and slope can take together.
+"""The values that the offset and the slope of a `PowerForm` can take together.
 
 A probability such as `z * p + (1 - z) * q`, with z an indicator, is conjugate in p because its
 slope is one where its offset is zero, and is zero elsewhere.
@@ -17,10 +17,9 @@ from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.random.basic import BernoulliRV
 
 from cookbook.gibbs.graphs.algebra import bare, number, or_zero
-from cookbook.gibbs.graphs.evaluation import interpret
-from cookbook.gibbs.graphs.links import Link
-from cookbook.gibbs.graphs.rearranging import moved_inputs
-from cookbook.gibbs.graphs.tracing import is_a, is_data, same
+from cookbook.gibbs.graphs.evaluation import interpret, is_data, same
+from cookbook.gibbs.graphs.operations import Kind, classify, is_a
+from cookbook.gibbs.graphs.power_form import PowerForm
 
 ANYTHING = math.nan
 MOST_INDICATORS = 6
@@ -34,12 +33,12 @@ ARITHMETIC: dict[type, Any] = {
 }
 
 
-def cases(link: Link) -> set[tuple[float, float]]:
+def cases(form: PowerForm) -> set[tuple[float, float]]:
     """Every pair (offset, slope) that may occur, with NaN for a number that could be anything.
 
     Data count with their present values. If those change, `check` sees a conditional gone wrong.
     """
-    pair = [or_zero(link.offset), link.slope]
+    pair = [or_zero(form.offset), form.slope]
     if all(map(is_data, pair)) and None in map(number, pair):
         offsets, slopes = np.broadcast_arrays(*interpret([], pair)())
         return set(zip(offsets.ravel().tolist(), slopes.ravel().tolist(), strict=True))
@@ -74,5 +73,6 @@ def _is_indicator(x: Variable) -> bool:
         return True
     if is_data(x):
         return bool(np.isin(interpret([], x)(), (0, 1)).all())
-    moved = [x.owner.inputs[i] for i in moved_inputs(x.owner)]
-    return bool(moved) and all(number(y) in (0, 1) or _is_indicator(y) for y in moved)
+    kind, operands = classify(x.owner)
+    moved = [x.owner.inputs[i] for i in operands]
+    return kind is Kind.MOVE and all(number(y) in (0, 1) or _is_indicator(y) for y in moved)

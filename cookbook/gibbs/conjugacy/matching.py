@@ -5,20 +5,21 @@ Each function proves that the parameter has that form, or declines, and sums the
 
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
-from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor, unflatten_index_variables
+from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
-from cookbook.gibbs.derivation.catalogue import Pair
-from cookbook.gibbs.derivation.coefficients import cases
-from cookbook.gibbs.derivation.factors import Declined, Factor, inverse
-from cookbook.gibbs.derivation.terms import Term, term
-from cookbook.gibbs.derivation.totals import Sums, totals
+from cookbook.gibbs.conjugacy.catalogue import Pair
+from cookbook.gibbs.conjugacy.coefficients import cases
+from cookbook.gibbs.conjugacy.factors import Declined, Factor, inverse
+from cookbook.gibbs.conjugacy.terms import Term, term
+from cookbook.gibbs.conjugacy.totals import Sums, totals
 from cookbook.gibbs.graphs.algebra import bare, number, times
-from cookbook.gibbs.graphs.links import Link, link
-from cookbook.gibbs.graphs.tracing import is_a, numbered, positions_in, shape_of, spread
+from cookbook.gibbs.graphs.operations import GATHERS, is_a
+from cookbook.gibbs.graphs.power_form import PowerForm, power_form
+from cookbook.gibbs.graphs.shapes import numbered, positions_in, shape_of, spread
 
 
 def probability(pair: Pair, child: Factor, var: Variable) -> Sums:
-    found, refusal = _link(pair, child, var, "{x} or one minus it")
+    found, refusal = _form(pair, child, var, "{x} or one minus it")
     used = {(offset, slope) for offset, slope in cases(found) if slope != 0}
     if not used <= {(0, 1), (1, -1)}:
         raise refusal
@@ -36,7 +37,7 @@ def probability(pair: Pair, child: Factor, var: Variable) -> Sums:
 def multiple(pair: Pair, child: Factor, var: Variable) -> Sums:
     if child.family == "MvNormal":
         return _matrix_multiple(pair, child, var)
-    found, refusal = _link(pair, child, var, "a multiple of {x}")
+    found, refusal = _form(pair, child, var, "a multiple of {x}")
     if found.offset is None:
         return _by_element(child.fill(pair.adds, c=term(found.slope)), child, found, var)
     possible = cases(found)
@@ -52,7 +53,7 @@ def _matrix_multiple(pair: Pair, child: Factor, var: Variable) -> Sums:
     """One number scales a whole matrix, which may be written as a precision or a covariance."""
     power = 1 if pair.parameter == "precision" else -1
     for parameter, sign in [("precision", 1), ("covariance", -1)]:
-        found = link(child[parameter], var)
+        found = power_form(child[parameter], var)
         if not found or found.offset is not None or found.power != sign * power:
             continue
         index = pt.atleast_2d(found.index)
@@ -64,13 +65,13 @@ def _matrix_multiple(pair: Pair, child: Factor, var: Variable) -> Sums:
 
 
 def mean(pair: Pair, child: Factor, var: Variable) -> Sums:
-    found, _ = _link(pair, child, var, "linear in {x}")
+    found, _ = _form(pair, child, var, "linear in {x}")
     adds = child.fill(pair.adds, a=term(found.offset), c=term(found.slope))
     return _by_element(adds, child, found, var)
 
 
 def weights(pair: Pair, child: Factor, var: Variable) -> Sums:
-    found, refusal = _link(pair, child, var, "{x} in each category")
+    found, refusal = _form(pair, child, var, "{x} in each category")
     if found.offset is not None or number(found.slope) != 1:
         raise refusal
     y = child.y
@@ -87,7 +88,7 @@ def weights(pair: Pair, child: Factor, var: Variable) -> Sums:
 def precision_matrix(pair: Pair, child: Factor, var: Variable) -> Sums:
     if var.ndim > 2:
         raise Declined("PyMC has no density for Wisharts that differ in degrees of freedom")
-    found, refusal = _link(pair, child, var, "a multiple of {var}")
+    found, refusal = _form(pair, child, var, "a multiple of {var}")
     whole = bare(found.index) is positions_in(var) and found.mask is None
     if not (whole and found.offset is None and all(found.slope.broadcastable[-2:])):
         raise refusal
@@ -95,14 +96,14 @@ def precision_matrix(pair: Pair, child: Factor, var: Variable) -> Sums:
     return totals(child.fill(pair.adds, c=term(c)), child.entries, numbered(var, 2), var, core=2)
 
 
-def whole_rows(found: Link, var: Variable) -> Variable | None:
-    """Which row of `var` each entry's vector is, if the link takes rows whole and in order."""
+def whole_rows(found: PowerForm, var: Variable) -> Variable | None:
+    """Which row of `var` each entry's vector is, if the form takes rows whole and in order."""
     if found.power != 1 or found.mask is not None or var.ndim == 0:
         return None
     index, labels = bare(found.index), numbered(var, 1)
     if index is positions_in(var):
         return labels
-    if is_a(index, (Subtensor, AdvancedSubtensor)) and index.owner.inputs[0] is positions_in(var):
+    if is_a(index, GATHERS) and index.owner.inputs[0] is positions_in(var):
         keys = unflatten_index_variables(index.owner.inputs[1:], index.owner.op.idx_list)
         batch, rest = keys[: labels.ndim], keys[labels.ndim :]
         whole = all(isinstance(key, slice) and key == slice(None) for key in rest)
@@ -116,16 +117,16 @@ def _key(rows: Variable) -> Variable:
     return rows.owner.inputs[1] if is_a(rows, AdvancedSubtensor) else rows
 
 
-def _link(pair: Pair, child: Factor, var: Variable, form: str) -> tuple[Link, Declined]:
-    """The link to the child's parameter, and the refusal for one that has not the needed form."""
+def _form(pair: Pair, child: Factor, var: Variable, form: str) -> tuple[PowerForm, Declined]:
+    """The form of the child's parameter, and the refusal to raise if it is not the one needed."""
     form = form.format(var=var.name, x=f"an element of {var.name}" if var.ndim else var.name)
     refusal = Declined(f"the {pair.parameter} of {child.name} is not {form}")
-    found = link(child[pair.parameter], var, partial=True)
+    found = power_form(child[pair.parameter], var, partial=True)
     if found is None or found.power != 1:
         raise refusal
     return found, refusal
 
 
-def _by_element(adds: list[Term], child: Factor, found: Link, var: Variable) -> Sums:
+def _by_element(adds: list[Term], child: Factor, found: PowerForm, var: Variable) -> Sums:
     adds = adds if found.mask is None else [x * found.mask for x in adds]
     return totals(adds, child.entries, found.index, var)

@@ -7,11 +7,13 @@ from pytensor import scalar as ps
 from pytensor.compile.ops import ViewOp
 from pytensor.graph.basic import Variable
 from pytensor.tensor.elemwise import DimShuffle
-from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor, unflatten_index_variables
+from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
-from cookbook.gibbs.derivation.terms import Term
+from cookbook.gibbs.conjugacy.terms import Term
 from cookbook.gibbs.graphs.algebra import as_power, bare, number, or_zero, plus, real, times
-from cookbook.gibbs.graphs.tracing import folded, is_a, is_data, numbered, shape_of
+from cookbook.gibbs.graphs.evaluation import is_data
+from cookbook.gibbs.graphs.operations import GATHERS, is_a
+from cookbook.gibbs.graphs.shapes import folded, numbered, shape_of
 
 Sums = list[Variable | None]
 
@@ -121,7 +123,7 @@ def _by_label(
     shape = [
         1 if flat else n for flat, n in zip(labels.broadcastable, shape_of(labels), strict=True)
     ]
-    if is_a(picked, (Subtensor, AdvancedSubtensor)) and picked.owner.inputs[0] is labels:
+    if is_a(picked, GATHERS) and picked.owner.inputs[0] is labels:
         keys = unflatten_index_variables(picked.owner.inputs[1:], picked.owner.op.idx_list)
         return pt.zeros([*shape, *core])[tuple(keys)].inc(values)
     group = picked.copy("group")

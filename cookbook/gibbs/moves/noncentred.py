@@ -13,12 +13,13 @@ from pytensor.graph.basic import Variable
 from pytensor.tensor.random.basic import NormalRV
 
 from cookbook.gibbs.compiler import Update
-from cookbook.gibbs.graphs.evaluation import substituted
+from cookbook.gibbs.graphs.dependence import involves
 from cookbook.gibbs.graphs.families import noise, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by, children
-from cookbook.gibbs.graphs.tracing import involves, is_a
 from cookbook.gibbs.moves.block import as_value
 from cookbook.gibbs.moves.walks import SingleWalk, accepts
 
@@ -42,10 +43,14 @@ def scaled_effects(model: pm.Model, var: Variable) -> list[Variable]:
     return [rv for rv in effects if not any(rv in children(model, other) for other in effects)]
 
 
-class Stretch(SingleWalk):
-    """Propose a new `rv`, and effects `mean + (effect - mean) * new sd / old sd`.
+class NonCentredWalk(SingleWalk):
+    """A random walk on x with the standardised effects held fixed, as in a non-centred model.
 
-    The change in the effects' own density cancels the Jacobian, so the ratio has neither.
+        x' = x + step * N(0, 1),  effect' = mean(x') + (effect - mean(x)) * sd(x') / sd(x)
+
+    The change in the effects' own density cancels the Jacobian. So the move is accepted with
+    probability min(1, p(x', effect') / p(x, effect)), where p is the product of the other terms.
+    Taking it in turn with the centred walk is the interweaving of Yu and Meng (2011).
     """
 
     def __init__(self, joint: Joint, rv: Variable, effects: Sequence[Variable]):
@@ -62,6 +67,6 @@ class Stretch(SingleWalk):
         proposal |= moved
         terms = joint.involving([rv, *effects], joint.terms)
         old = pt.add(0.0, *(term.sum() for owner, term in terms.items() if owner not in effects))
-        accept = reduce(pt.and_, valid, accepts(substituted([old], proposal)[0] - old))
+        accept = reduce(pt.and_, valid, accepts(substituted(old, proposal) - old))
         changes = {x: pt.switch(accept, new, x) for x, new in proposal.items()}
         self.updates = [Update(changes | {self.accepted: self.accepted + accept})]

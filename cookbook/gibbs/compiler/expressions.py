@@ -7,12 +7,8 @@ from pytensor.tensor.basic import Alloc, MakeVector, ScalarFromTensor, TensorFro
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.shape import SpecifyShape
-from pytensor.tensor.subtensor import (
-    AdvancedIncSubtensor,
-    AdvancedSubtensor,
-    IncSubtensor,
-    Subtensor,
-)
+
+from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS
 
 
 def infix(symbol: str) -> Callable[..., str]:
@@ -58,8 +54,6 @@ DRAWS = {
 }
 
 ALIASES = (ScalarFromTensor, TensorFromScalar, SpecifyShape)
-GATHERS = (Subtensor, AdvancedSubtensor)
-SCATTERS = (IncSubtensor, AdvancedIncSubtensor)
 # One element of these can be had without the others, so they need no array of their own.
 POINTWISE = (Elemwise, DimShuffle, Alloc, *ALIASES, *GATHERS)
 
@@ -73,7 +67,7 @@ def empty(reduction: str, dtype: str) -> str:
     return f"np.int64({EMPTY[reduction].replace('math.inf', str(2**63 - 1))})"
 
 
-def kind(op: object) -> str:
+def class_name(op: object) -> str:
     """The name of one of PyTensor's own operations. A namesake is left to its own code."""
     return type(op).__name__ if type(op).__module__.startswith("pytensor.") else ""
 
@@ -93,11 +87,11 @@ def indexed_axes(node: Apply) -> range | None:
 def is_plain(node: Apply) -> bool:
     op = node.op
     if isinstance(op, Elemwise):
-        return kind(op.scalar_op) in SCALAR
+        return class_name(op.scalar_op) in SCALAR
     if isinstance(op, CAReduce):
-        return kind(op.scalar_op) in EMPTY
+        return class_name(op.scalar_op) in EMPTY
     if isinstance(op, RandomVariable):
-        return kind(op) in DRAWS
+        return class_name(op) in DRAWS
     if isinstance(op, GATHERS + SCATTERS):
         return indexed_axes(node) is not None and not getattr(op, "ignore_duplicates", False)
     return isinstance(op, (MakeVector, *POINTWISE))

@@ -8,18 +8,19 @@ from pymc.distributions.transforms import _default_transform
 from pymc.logprob.transforms import LogTransform
 from pytensor import scalar as ps
 from pytensor.graph.basic import Apply, Variable
-from pytensor.tensor.elemwise import Elemwise
 
-from cookbook.gibbs.graphs import tracing
 from cookbook.gibbs.graphs.algebra import ONE, as_power, minus, or_zero, plus, power, times
-from cookbook.gibbs.graphs.rearranging import move, moved_inputs
-from cookbook.gibbs.graphs.tracing import is_a, same
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.evaluation import same
+from cookbook.gibbs.graphs.operations import Kind, classify, is_a
+from cookbook.gibbs.graphs.rearranging import move
+from cookbook.gibbs.graphs.shapes import positions_in
 
 EVERYWHERE, NOWHERE = pt.constant(True), pt.constant(False)
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class PowerForm:
     """The claim that an expression is `offset + slope * var.ravel()[index] ** power`.
 
     Each tensor broadcasts against the expression and does not involve the variable.
@@ -39,14 +40,14 @@ class Link:
     mask: Variable | None = None
 
 
-def link(expr: Variable, var: Variable, *, partial: bool = False) -> Link | None:
-    """How `expr` depends on `var`, or None if it does not, or not in the form of a `Link`.
+def power_form(expr: Variable, var: Variable, *, partial: bool = False) -> PowerForm | None:
+    """`expr` as a `PowerForm` in `var`, or None if it has no such form or does not involve `var`.
 
     With `partial`, some entries may be free of `var`, as in `switch(t < k, var, other)`.
     """
     positive = isinstance(_default_transform(var.owner.op, var), LogTransform)
-    found: dict[Variable, Link | None] = {var: Link(None, ONE, tracing.positions_in(var))}
-    for x, positions in tracing.trace([expr], [var]).items():
+    found: dict[Variable, PowerForm | None] = {var: PowerForm(None, ONE, positions_in(var))}
+    for x, positions in dependents([expr], [var]).items():
         if x is var:
             continue
         given = {i: part for i in positions if (part := found[x.owner.inputs[i]])}
@@ -58,61 +59,59 @@ def link(expr: Variable, var: Variable, *, partial: bool = False) -> Link | None
     return result if result and (partial or result.mask is None) else None
 
 
-def _apply(node: Apply, given: dict[int, Link], positive: bool) -> Link | None:
-    out, first = node.outputs[0], next(iter(given.values()))
+def _apply(node: Apply, given: dict[int, PowerForm], positive: bool) -> PowerForm | None:
+    """The form of a result, from those of the inputs that involve the variable, by position."""
+    kind, operands = classify(node)
     others = [x for i, x in enumerate(node.inputs) if i not in given]
-    if set(given) == {tracing.copied_input(node)}:
-        return first
-    if set(given) <= set(moved_inputs(node)):
-        return _move(node, given)
-    if not isinstance(node.op, Elemwise):
-        return None
-    if is_a(out, ps.Cast):
-        return first if out.dtype == "float64" else None
-    if is_a(out, ps.Switch):
-        return None if 0 in given else _switch(node.inputs[0], given.get(1), given.get(2))
-    if is_a(out, ps.Neg):
-        return _scale(first, -1)
-    if is_a(out, ps.Add):
-        return _add(list(given.values()), plus(*others))
-    if is_a(out, ps.Sub):
-        parts = [part if i == 0 else _scale(part, -1) for i, part in given.items()]
-        return _add(parts, minus(None, *others) if set(given) == {0} else plus(*others))
-    if is_a(out, ps.Mul):
-        return _multiply(list(given.values()), times(*others))
-    if is_a(out, ps.TrueDiv):
+    if kind is Kind.QUOTIENT:
         if 1 not in given:
-            return _scale(first, power(others[0], -1))
+            return _scale(given[0], power(others[0], -1))
         inverse = _raise(given[1], -1) if positive else None
-        return inverse and _multiply(
-            [given[0], inverse] if 0 in given else [inverse], times(*others)
-        )
+        parts = [given[0]] if 0 in given else []
+        return inverse and _multiply([*parts, inverse], times(*others))
+    if not set(given) <= set(operands):
+        return None
+    match kind:
+        case Kind.COPY:
+            return given[operands[0]]
+        case Kind.MOVE:
+            return _move(node, [given.get(i) for i in operands])
+        case Kind.SWITCH:
+            return _switch(node.inputs[0], given.get(1), given.get(2))
+        case Kind.PRODUCT:
+            return _multiply(list(given.values()), times(*others))
+        case Kind.SUM if is_a(node.outputs[0], ps.Add):
+            return _add(list(given.values()), plus(*others))
+        case Kind.SUM:  # a - b or -b, so the last input is taken away
+            last = operands[-1]
+            parts = [_scale(part, -1) if i == last else part for i, part in given.items()]
+            return _add(parts, plus(*others) if last in given else minus(None, *others))
     return None
 
 
-def _scale(part: Link, factor: Variable | float | None) -> Link:
+def _scale(part: PowerForm, factor: Variable | float | None) -> PowerForm:
     slope = or_zero(times(factor, part.slope))
     return replace(part, offset=times(factor, part.offset), slope=slope)
 
 
-def _raise(part: Link | None, exponent: float) -> Link | None:
+def _raise(part: PowerForm | None, exponent: float) -> PowerForm | None:
     if part is None or part.offset is not None:
         return None
     return replace(part, slope=power(part.slope, exponent), power=part.power * exponent)
 
 
-def _aligned(parts: list[Link]) -> bool:
+def _aligned(parts: list[PowerForm]) -> bool:
     return all(same(x.index, parts[0].index) and same(x.mask, parts[0].mask) for x in parts)
 
 
-def _add(parts: list[Link], constant: Variable | None) -> Link | None:
+def _add(parts: list[PowerForm], constant: Variable | None) -> PowerForm | None:
     if not _aligned(parts) or len({x.power for x in parts}) > 1:
         return None
     slope = or_zero(plus(*(x.slope for x in parts)))
     return replace(parts[0], offset=plus(*(x.offset for x in parts), constant), slope=slope)
 
 
-def _multiply(parts: list[Link], factor: Variable | None) -> Link | None:
+def _multiply(parts: list[PowerForm], factor: Variable | None) -> PowerForm | None:
     if len(parts) == 1:
         return _scale(parts[0], factor)
     if not _aligned(parts) or any(x.offset is not None for x in parts):
@@ -121,22 +120,22 @@ def _multiply(parts: list[Link], factor: Variable | None) -> Link | None:
     return replace(parts[0], slope=slope, power=sum(x.power for x in parts))
 
 
-def _move(node: Apply, given: dict[int, Link]) -> Link | None:
-    first = next(iter(given.values()))
-    if any(x.power != first.power for x in given.values()):
+def _move(node: Apply, given: list[PowerForm | None]) -> PowerForm | None:
+    first = next(filter(None, given))
+    if any(x and x.power != first.power for x in given):
         return None
     # Entries that are free of the variable are masked, so any finite filling serves for them.
     scalars = [x if x is not None and x.ndim == 0 else None for x in (first.offset, first.slope)]
     index = first.index if first.index.ndim == 0 else pt.constant(0, dtype="int64")
-    filling = Link(scalars[0], ONE if scalars[1] is None else scalars[1], index, mask=NOWHERE)
-    parts = [given.get(i, filling) for i in moved_inputs(node)]
+    filling = PowerForm(scalars[0], ONE if scalars[1] is None else scalars[1], index, mask=NOWHERE)
+    parts = [x or filling for x in given]
 
     def moved(labels: list[Variable | None], default: Variable) -> Variable | None:
         if all(x is None for x in labels):
             return None
         return move(node, [default if x is None else x for x in labels])
 
-    return Link(
+    return PowerForm(
         moved([x.offset for x in parts], or_zero(None)),
         move(node, [x.slope for x in parts]),
         move(node, [x.index for x in parts]),
@@ -145,7 +144,7 @@ def _move(node: Apply, given: dict[int, Link]) -> Link | None:
     )
 
 
-def _switch(condition: Variable, yes: Link | None, no: Link | None) -> Link | None:
+def _switch(condition: Variable, yes: PowerForm | None, no: PowerForm | None) -> PowerForm | None:
     condition = condition if condition.dtype == "bool" else pt.neq(condition, 0)
     if yes is None or no is None:
         part = yes or no
@@ -160,7 +159,7 @@ def _switch(condition: Variable, yes: Link | None, no: Link | None) -> Link | No
             return x
         return pt.switch(condition, default if x is None else x, default if y is None else y)
 
-    return Link(
+    return PowerForm(
         either(yes.offset, no.offset, or_zero(None)),
         either(yes.slope, no.slope, ONE),
         either(yes.index, no.index, ONE),
