@@ -1,157 +1,101 @@
-"""Numbers as people write them, with no silent choice between 1.234 and 1,234."""
-
-import re
-from collections.abc import Collection, Iterator
-from decimal import Decimal
-from numbers import Real
+"""Columns as numbers, with no silent choice between 1.234 and 1,234. Other cells become NaN."""
 
 import numpy as np
+import pandas as pd
 
-from cookbook.tables.table import Table, text
+from cookbook.errors import InputError
+from cookbook.tables.cells import GAPS, MINUS, MISSING, OTHER, QUANTITY, WITH_MARK, texts
+from cookbook.tables.roles import EVENTS, GROUP, WEIGHTS, Role, noun
+from cookbook.tables.table import Table, listed, option, rows
 
-OTHER = {".": ",", ",": "."}
-GAPS = " \u00a0\u2009\u202f'\u2019"  # these separate thousands whatever the decimal mark
-MINUS = "\u2212\u2013"
-YES_NO = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0, "1": 1, "0": 0, "": np.nan}
-MISSING = {"na", "n/a", "nan", "null", "none", "#n/a", "-", ".", "?"}
-BLOCK = 100_000
-
-
-def _number(mark: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{OTHER[mark]}{GAPS}]\d{{3}})+"
-    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
-    return rf"[-+{MINUS}]?(?:(?:\d+|{grouped}{lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+YES, NO = ["yes", "y", "true", "1"], ["no", "n", "false", "0"]
+REMEDY = "give the decimal mark, --decimal . or --decimal ,"
 
 
-NUMBER = re.compile(f"{_number('.')}|{_number(',')}")
-# Cells are searched a block at a time, one to a line: several times quicker than one by one.
-NOT_A_NUMBER = re.compile(rf"\n(?!(?:{NUMBER.pattern})?\n|\Z)")
-RULES_OUT = {m: re.compile(rf"\n(?!-?+\d++[{m}]?+\d*+\n|(?:{_number(m)})?\n|\Z)") for m in OTHER}
-HOLDS = {mark: re.compile(f"[{mark}]") for mark in OTHER}
-BELOW_A_THOUSAND = re.compile(r"\n-?[1-9]\d{0,2}\n")
-NOT_THREE_ZEROS = re.compile(r"(?<![.,]000)(?<=\d)\n")
+def numeric_roles(table: Table) -> dict[str, Role]:
+    """The role of each column that holds numbers."""
+    roles = [role for role in (*table.request.roles.members, WEIGHTS) if role is not GROUP]
+    return {column: role for role in roles for column in table.columns.get(role.name, [])}
 
 
-def looks_numeric(cell: object) -> bool:
-    """Whether a cell could stand in a column of numbers, percentages or prices."""
-    written = text(cell).casefold().strip("%$£€¥").strip()
-    return bool(NUMBER.fullmatch(written)) or written in ("true", "false", "yes", "no")
+def is_coded(table: Table, column: str) -> bool:
+    """Whether it gives each row's outcome in words, or as 1 and 2."""
+    cells, request = set(table.sample(column)), table.request
+    codes = cells - {"0"} == {"1", "2"} and noun(column) in ("outcome", "event", "status")
+    words = bool(cells) and not any(map(QUANTITY.fullmatch, cells))
+    return words or request.event_value is not None or (codes and "events" not in request.chosen)
 
 
-def read_numbers(table: Table, counts: Collection[str], decimal: str | None) -> None:
-    """Fill in `table.numbers`, with NaN for empty cells."""
-    written: dict[str, Written] = {}
-    for role, cells in table.cells.items():
-        if cells.dtype.kind in "biuf":
-            table.numbers[role] = cells.astype(float)
-        elif role == "events" and (outcomes := _outcomes(cells)) is not None:
-            table.numbers[role] = outcomes
-            table.notes.append(f"Counted yes or true in {table.names[role]!r} as an event.")
+def read_numbers(table: Table) -> None:
+    """Add to `table.numbers` each column that has a numeric role."""
+    written, roles = {}, numeric_roles(table)
+    for column in [column for column in roles if column not in table.numbers]:
+        if roles[column] is EVENTS and is_coded(table, column):
+            table.numbers[column] = _outcomes(table, column)
+        elif table.cells[column].dtype.kind in "biuf":
+            table.numbers[column] = table.cells[column].to_numpy(float)
         else:
-            written[role] = Written(cells)
-            if role not in counts and written[role].strip_percent():
-                table.notes.append(f"Read {table.names[role]!r} in per cent, as written.")
+            written[column] = _readings(table, column, roles[column])
 
-    marks = {role: _possible_marks(table, role, cells, decimal) for role, cells in written.items()}
-    proven = {possible for possible in marks.values() if len(possible) == 1}
-    for role, column in written.items():
-        mark = marks[role]
-        if len(mark) == 2:
-            mark = min(proven) if len(proven) == 1 else _customary(table, role, column, counts)
-        table.numbers[role] = column.values(mark)
-        if (i := column.find(HOLDS[","], HOLDS[OTHER[mark]])) is not None:
-            example = f"{text(column.cells[i])} as {table.numbers[role][i]:.15g}"
-            table.notes.append(f"In {table.names[role]!r}, read numbers like {example}.")
+    # The file's decimal mark is the one that alone can read some cell.
+    proven = {m for both in written.values() for m in OTHER if _only_with(m, both).any()}
+    for column, both in written.items():
+        mark = table.request.decimal or (min(proven) if len(proven) == 1 else None)
+        mark = mark or _customary(table, column, both, roles[column])
+        table.numbers[column] = values = both[mark]
+        if (unusual := ~np.isnan(values) & table.holds(column, f".*[,{OTHER[mark]}].*")).any():
+            example = f"{table.cells[column][unusual].iloc[0]} as {values[unusual][0]:.15g}"
+            table.notes.append(f"In {column!r}, read numbers like {example}.")
 
 
-class Written:
-    """A column with numbers written as text, perhaps among true numbers as in a spreadsheet."""
-
-    def __init__(self, cells: np.ndarray) -> None:
-        self.cells = cells
-        self.typed = np.zeros(len(cells), bool)
-        if cells.dtype == object:
-            self.typed[:] = [isinstance(cell, Real | Decimal) for cell in cells]
-        self.blocks = list(self._blocks())
-
-    def _blocks(self) -> Iterator[str]:
-        for start in range(0, len(self.cells), BLOCK):
-            part = slice(start, start + BLOCK)
-            cells = self.cells[part].tolist()
-            if self.cells.dtype == object:
-                cells = ["" if t else text(c) for c, t in zip(cells, self.typed[part], strict=True)]
-            block = "\n".join(map(str.strip, cells))
-            if block.count("\n") >= len(cells):
-                block = "\n".join(cell.strip().replace("\n", "?") for cell in cells)
-            yield f"\n{block}\n"
-
-    def strip_percent(self) -> bool:
-        """Take off the per cent signs, if every cell has one."""
-        if sum(block.count("%\n") for block in self.blocks) < len(self.cells):
-            return False
-        self.blocks = [re.sub(r"[^\S\n]?%\n", "\n", block) for block in self.blocks]
-        return True
-
-    def find(self, *patterns: re.Pattern[str]) -> int | None:
-        """The position of a cell that matches: the first, for one pattern."""
-        for i, block in enumerate(self.blocks):
-            for pattern in patterns:
-                if match := pattern.search(block):
-                    return i * BLOCK + block.count("\n", 1, match.start() + 1)
-        return None
-
-    def values(self, mark: str) -> np.ndarray:
-        """The numbers, given the decimal mark."""
+def _readings(table: Table, column: str, role: Role) -> dict[str, np.ndarray]:
+    """Each row's number under either decimal mark."""
+    codes, cells = pd.factorize(table.cells[column])
+    cells = pd.Series(cells.tolist(), dtype=object)
+    typed = cells.map(type).ne(str)  # a spreadsheet's true numbers, among those written as text
+    written = cells[~typed].str.strip()
+    units = {match.groups("") for match in map(QUANTITY.fullmatch, table.sample(column)) if match}
+    if not role.count and len(units) == 1 and any(unit := units.pop()):
+        written = written.str.removeprefix(unit[0]).str.removesuffix(unit[1]).str.strip()
+        table.notes.append(f"Read {column!r} in {''.join(unit)}, as written.")
+    both = {}
+    for mark, pattern in WITH_MARK.items():
         plain = str.maketrans(MINUS + mark, "--.", GAPS + OTHER[mark])
-        values = np.empty(len(self.cells))
-        for i, block in enumerate(self.blocks):
-            cells = block.translate(plain)[1:-1].split("\n")
-            values[i * BLOCK : (i + 1) * BLOCK] = [float(cell or "nan") for cell in cells]
-        values[self.typed] = self.cells[self.typed].astype(float)
-        return values
+        values = written[written.str.fullmatch(pattern)].str.translate(plain).astype(float)
+        both[mark] = cells.where(typed, values).to_numpy(float)[codes]
+    return both
 
 
-def _outcomes(cells: np.ndarray) -> np.ndarray | None:
-    """Yes and no as 1 and 0, if the column starts with one of them and holds nothing else."""
-    if NUMBER.fullmatch(text(cells[0])):
-        return None
-    meaning = {cell: YES_NO.get(text(cell).casefold()) for cell in set(cells)}
-    if None in meaning.values() or cells[0] is True or cells[0] is False:
-        return None
-    return np.fromiter(map(meaning.get, cells), float, len(cells))
+def _only_with(mark: str, both: dict[str, np.ndarray]) -> np.ndarray:
+    return ~np.isnan(both[mark]) & np.isnan(both[OTHER[mark]])
 
 
-def _possible_marks(table: Table, role: str, column: Written, decimal: str | None) -> str:
-    """The decimal marks under which every cell is a number."""
-    against = {mark: column.find(RULES_OUT[mark]) for mark in decimal or OTHER}
-    rows = sorted(i for i in against.values() if i is not None)
-    if len(rows) < len(against):
-        return "".join(mark for mark, i in against.items() if i is None)
-    if (i := column.find(NOT_A_NUMBER)) is not None:
-        missing = text(column.cells[i]).casefold() in MISSING
-        raise table.fault(i, role, "is a missing value" if missing else "is not a number")
-    if decimal:
-        raise table.fault(rows[0], role, f"is not a number with the decimal mark {decimal!r}")
-    first = f"{text(column.cells[rows[0]])!r} in row {table.rows[rows[0]]}"
-    raise table.fault(rows[1], role, f"has another decimal mark than {first}")
+def _customary(table: Table, column: str, both: dict[str, np.ndarray], role: Role) -> str:
+    """The decimal mark that goes with the separator, unless the numbers give cause to doubt it."""
+    mark = "," if table.separator == ";" else "."
+    table.refuse(_only_with(OTHER[mark], both), column, "has an unusual decimal mark", REMEDY)
+    if role.count or table.separator != ",":
+        size, other = abs(both[mark]), abs(both[OTHER[mark]])
+        # 1.234 has decimals unless it stands beside the likes of 987, and a count has none.
+        plain = ((size == other) & (size > 0) & (size < 1000)).any()
+        whole = role.count and (table.separator == "," or (size % 1000 > 0).any())  # unlike 12,000
+        doubtful = ((size < other) & plain) | ((size > other) & (not whole))
+        table.refuse(doubtful, column, "could have decimals or thousands", REMEDY)
+    return mark
 
 
-def _customary(table: Table, role: str, column: Written, counts: Collection[str]) -> str:
-    """The decimal mark of a column in which every point or comma could separate thousands."""
-    custom = "," if table.delimiter == ";" else "."
-    as_decimal, as_thousands = column.find(HOLDS[custom]), column.find(HOLDS[OTHER[custom]])
-    if as_decimal is None and as_thousands is None:
-        return custom
-    if table.delimiter == "," and role not in counts:
-        return custom
-    # 1.234 has decimals, unless it stands beside the likes of 987.
-    if as_thousands is None and column.find(BELOW_A_THOUSAND) is None and not column.typed.any():
-        return custom
-    # A count has none, unless all are written like 12,000 where that may mean 12.
-    whole = table.delimiter == "," or column.find(NOT_THREE_ZEROS) is not None
-    if as_decimal is None and role in counts and whole:
-        return custom
-    i = min(i for i in (as_decimal, as_thousands) if i is not None)
-    raise table.fault(
-        i, role, "could have decimals or thousands; give the decimal mark, --decimal . or ,"
-    )
+def _outcomes(table: Table, column: str) -> np.ndarray:
+    """1 for an event and 0 for any other outcome, from yes and no or from the user's word."""
+    labels, wanted = table.labels(column), texts(table.request.event_value)
+    words = labels.categories
+    happened = words.str.casefold().isin([value.casefold() for value in wanted] or YES)
+    known = happened | ~(words.str.fullmatch(MISSING) | words.str.fullmatch("(?i)total|all"))
+    if happened.sum() < len(wanted) or not (wanted or all(words[known].str.lower().isin(YES + NO))):
+        example = option("event-value", max(words[known], key=EVENTS.evidence, default="TEXT"))
+        raise InputError(
+            f"column {column!r} holds {listed(words, 12)} ({rows(len(labels))}); say which is the "
+            f"event, as in {example}, or choose a column of counts with --events NAME"
+        )
+    yes, no = (listed(words[which], 12) or "nothing" for which in (happened, known & ~happened))
+    table.notes.append(f"In {column!r}, counted {yes} as an event, and {no} as none.")
+    return np.where(known, happened, np.nan)[labels.codes]

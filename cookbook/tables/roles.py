@@ -1,54 +1,106 @@
 """The parts that columns can play, and the words by which a header announces each."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+NAMED, HINTED = 2, 1
+IDENTIFIERS = {"id", "name", "code", "label", "row", "rownames", "rank"}
+REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "footnote"}
+PERIODS = {"year", "fy", "season", "quarter", "month", "week", "day", "term", "period", "date"}
+COUNTING = {"count", "total", "number", "num", "no", "nr", "n"}
+QUALIFIER = re.compile(r" (?:in|at|after|within|by|for|on|to|with|since|ending|scaled)\b.*")
+SCALED = re.compile(r"100k|(?<!\d)1(?:00)?[, ]?000|/ ?(?:10|year|yr|day|pop)")  # deaths/100k
+
+
+@lru_cache(4096)
+def words(header: str) -> tuple[str, ...]:
+    """The header's words in lower case, however they were joined. "Non-events" is one."""
+    spaced = SCALED.sub(" scaled ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+    return tuple(re.findall(r"[^\W\d_]+|%", re.sub(r"\b(no[nt]|age(?=.adj))[ _.-]", r"\1", spaced)))
+
+
+def noun(header: str) -> str:
+    """What a header is about: "deaths", for "No. of hospital deaths within 30 days (2020)"."""
+    said = " ".join(words(re.sub(r"[(\[].*?[)\]]", " ", header)))
+    main, *rest = QUALIFIER.sub("", said).split(" of ", 1)
+    *before, last = (rest[0] if rest and main in IDENTIFIERS | COUNTING else main).split() or [""]
+    if before and last in IDENTIFIERS | COUNTING:
+        last = before[-1] + "s" * (last == "count" and not before[-1].endswith(("s", "ed")))
+    return "expected" if "expected" in said else last
+
+
+def describes(header: str) -> bool:
+    """Whether the column only identifies its row, or holds remarks on it."""
+    return noun(header) in REMARKS or not IDENTIFIERS.isdisjoint(words(header))
 
 
 @dataclass(frozen=True)
 class Role:
-    """One column of the tidy frame.
+    """One column of the tidy frame. Every role but `GROUP` holds numbers.
 
-    A header that ends in one of `words` names the role. `hints` count only if no header does.
-    A role that is `inferred` may also take the only column left that could play it.
+    A header about one of `words` names the role, and `hints` count only if no header does.
+    A header with a word from `never` is ruled out. If the role is `inferred`, it may also take
+    the only column left. A `count` is a whole number, and not negative.
     """
 
     name: str
     words: str
     hints: str = ""
+    never: str = ""
     inferred: bool = True
     count: bool = False
+
+    def evidence(self, header: str) -> int:
+        """How clearly the header names this role: `NAMED`, `HINTED` or 0."""
+        # "hours run" is as much a time as "test hours", but "operations cancelled" is no trials.
+        leads = not set(self.words.split()).isdisjoint(words(header)[:1])
+        named = noun(header) in self.words.split() or (leads and self is EXPOSURE)
+        hinted = noun(header) in self.hints.split() or (leads and self.inferred)
+        return 0 if self.rules_out(header) else NAMED if named else HINTED * hinted
+
+    def rules_out(self, header: str) -> bool:
+        """Whether the header says that it is something else, as "death rate" is no count."""
+        named_otherwise = not set(self.never.split()).isdisjoint(words(header))
+        return named_otherwise or (self is not GROUP and describes(header))
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns of a tidy frame, in order."""
+    """The columns of a tidy frame, in order. With `EVENTS`, each group's rows are added up."""
 
     members: tuple[Role, ...]
 
     @property
     def options(self) -> tuple[str, ...]:
-        """The names of the column options."""
         return tuple(role.name for role in self.members)
 
 
+DERIVED = "rate ratio percent percentage pct % per proportion prop share mean average cumulative"
+NOT_A_COUNT = f"{DERIVED} scaled expected predicted age mortality incidence prevalence status"
+
 GROUP = Role(
     "group",
-    "group school class classroom college hospital ward clinic centre center surgeon doctor "
-    "provider trust practice pump machine device component batch lab laboratory site plant "
-    "factory supplier operator team player treatment variety",
-    "name label id code unit index region county district state country city area study",
+    "group school class classroom college teacher hospital facility ward clinic centre center "
+    "surgeon doctor provider trust practice pump machine device component asset batch lab "
+    "laboratory site plant factory supplier operator team player treatment trt arm variant "
+    "variety study author",
+    "region county district state country city town area trial",
 )
 VALUE = Role(
     "value",
     "value values score scores measurement measurements result results response mark marks yield",
-    "y grade outcome measure",
+    "y grade outcome",
+    never="freq frequency",
 )
-# Were a size inferred, an age or a year could pass for one.
 TRIALS = Role(
     "trials",
-    "trials operations ops procedures surgeries patients admissions cases attempts births tests "
-    "tested inspected population denominator",
-    "n total size volume caseload",
-    inferred=False,
+    "trials operations ops procedures surgeries patients admissions discharges cases attempts "
+    "births tests tested inspected population denominator pupils students candidates visitors "
+    "users sessions impressions clicks sent",
+    "n total size volume caseload count number",
+    never=NOT_A_COUNT,
+    inferred=False,  # or an age or a number of beds could pass for it
     count=True,
 )
 EXPOSURE = Role(
@@ -56,21 +108,17 @@ EXPOSURE = Role(
     "exposure time runtime uptime hours days weeks months years duration expected population "
     "miles km cycles",
     "t e",
+    never=f"{DERIVED} age old since warranty repair down downtime idle lost",
     inferred=False,
 )
 EVENTS = Role(
     "events",
-    "events event deaths death died dead failures failure failed successes success passed cases "
-    "infections infected complications readmissions readmitted defects defective faults errors "
-    "breakdowns accidents incidents claims hits positives observed outcome numerator",
+    "events event deaths death died dead failures failure failed successes success passed passes "
+    "cases infections infected complications readmissions readmitted defects defective faults "
+    "errors breakdowns accidents incidents claims hits positives observed outcome numerator "
+    "conversions converted clicks clicked signups purchases falls",
     "y r k o count",
+    never=f"{NOT_A_COUNT} value score",
     count=True,
 )
-
-# With no trials column, events and their opposite add up to one.
-OPPOSITES = [
-    ({"deaths", "died", "dead"}, {"survivors", "survived", "alive"}),
-    ({"failures", "failed"}, {"successes", "passed", "passes"}),
-    ({"positives", "positive"}, {"negatives", "negative"}),
-    ({"yes"}, {"no"}),
-]
+WEIGHTS = Role("weights", "n count freq frequency weights", inferred=False, count=True)

@@ -1,42 +1,59 @@
-"""Files, standard input, workbooks and DataFrames, each turned into a table."""
+"""Files, standard input and DataFrames, each turned into a table."""
 
+import csv
 import io
 import os
+import re
 import sys
-from pathlib import Path
+import warnings
+from itertools import islice
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from cookbook.errors import InputError
-from cookbook.tables.columns import Request
-from cookbook.tables.delimited import from_text
-from cookbook.tables.layout import HEAD, choose, find_header, from_rows
-from cookbook.tables.marks import marked_rows
-from cookbook.tables.numbers import looks_numeric
-from cookbook.tables.table import SPARE, Table, as_labels, check_size, text
+from cookbook.tables.cells import text
+from cookbook.tables.layout import as_table, find_header
+from cookbook.tables.request import Request
+from cookbook.tables.table import HEAD, SPARE, Table, check_size, rows
+from cookbook.tables.workbooks import from_workbook
 
 type Source = str | os.PathLike[str] | IO[Any] | pd.DataFrame
 
 MAX_BYTES = 10**9
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Among all encodings, a short Western file is often taken for Big5.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e-?\d+)?")
 
 
-def open_table(source: Source, request: Request, sheet: str | None, encoding: str | None) -> Table:
-    """The columns that the request asks for, from any source."""
+def open_table(source: Any, request: Request) -> Table:
+    """All the columns of any source."""
+    if hasattr(source, "get_columns"):  # polars, whose own conversion needs pyarrow
+        source = pd.DataFrame({column.name: column.to_numpy() for column in source.get_columns()})
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source), request)
     content = _content(source)
     if content.startswith(WORKBOOKS):
-        return _from_workbook(content, request, sheet)
-    if sheet is not None:
+        return from_workbook(content, request)
+    if request.sheet is not None:
         raise InputError("--sheet is for workbooks, and this is a text file")
-    return from_text(content, request, encoding)
+    check_size(max(content.count(b"\n"), content.count(b"\r")), spare=SPARE)
+    content, found = _as_utf8(content, request.encoding)
+    if b"\0" in content:
+        raise InputError("the file is not text, as it holds a NUL; remove that or give --encoding")
+    try:
+        table = _from_text(content, request)
+    except (csv.Error, pd.errors.ParserError):
+        odd = (i for i, line in enumerate(content.splitlines(), 1) if line.count(b'"') % 2)
+        raise InputError(f"line {next(odd, 1)} opens a quotation that is not closed") from None
+    if found == "cp1252":
+        table.notes.append("Read the text as Windows-1252; if labels look wrong, use --encoding.")
+    return table
 
 
 def _content(source: Any) -> bytes:
-    too_large = InputError(f"the file is larger than {MAX_BYTES / 1e9:g} GB, which is the limit")
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
         raise InputError(f"expected a path, a file or a DataFrame, not {type(source).__name__}")
     try:
@@ -44,60 +61,83 @@ def _content(source: Any) -> bytes:
             file = getattr(sys.stdin, "buffer", sys.stdin) if source == "-" else source
             content = file.read(MAX_BYTES + 1)
         else:
-            path = Path(os.path.expanduser(source))
-            if path.stat().st_size > MAX_BYTES:
-                raise too_large
-            with path.open("rb") as file:
+            with open(os.path.expanduser(source), "rb") as file:
                 content = file.read(MAX_BYTES + 1)
-    except UnicodeDecodeError as error:
-        raise InputError(f"the file is not {error.encoding} text; pass its path instead") from None
-    except OSError as error:
-        raise InputError(f"cannot read {str(source)!r}: {error.strerror or error}") from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"cannot read {source!s:.200}: {error}") from None
     if len(content) > MAX_BYTES:
-        raise too_large
+        raise InputError(f"the file is larger than {MAX_BYTES / 1e9:g} GB, which is the limit")
     return content.encode() if isinstance(content, str) else content
 
 
-def _from_workbook(content: bytes, request: Request, sheet: str | None) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
+    """The text, in a quarter of a StringIO's memory, and its encoding if that had to be found."""
+    if encoding:
+        try:
+            return content.decode(encoding).encode(), None
+        except (LookupError, UnicodeError):
+            raise InputError(f"--encoding: the file is not text in {encoding}") from None
+    from charset_normalizer import from_bytes
 
-    tables, errors, rivals = {}, [], []
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"--sheet: there is no sheet {sheet!r} among {book.sheet_names}")
-        for name in names if sheet is None else [sheet]:
-            rows = _sheet_rows(book, name, merges=b"opendocument" not in content[:100])
-            try:
-                tables[name] = from_rows(iter(rows), request)
-                rivals.append(name)
-            except InputError as error:
-                _, fit = find_header(rows[:HEAD], request) or (0, 0)
-                rivals += [name] * (fit >= len(request.roles.options))  # faulty, but meant as data
-                errors.append((len(rows), f"sheet {name!r}: {error}"))
-    except CalamineError as error:
-        raise InputError(f"the file is not a workbook that can be read: {error}") from None
-    if len(rivals) > 1:
-        raise InputError(f"the data could be on any of the sheets {rivals}; use --sheet NAME")
-    if not tables:
-        raise InputError(max(errors, default=(0, "the workbook has no visible sheet"))[1])
-    [(name, table)] = tables.items()
-    if len(book.sheet_names) > 1:
-        table.notes.insert(0, f"Read the sheet {name!r}.")
+    # A table is not prose, so no sample of it is scored for how much it looks like a language.
+    match = from_bytes(content, steps=1, chunk_size=0, cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise InputError("the file is not text in Unicode or Windows-1252; give its --encoding")
+    return str(match).encode(), match.encoding
+
+
+def _from_text(content: bytes, request: Request) -> Table:
+    from clevercsv import Detector
+
+    def file() -> IO[str]:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=None)
+
+    dialect = Detector().detect("".join(file().readlines(5000))[:50_000], list(",;\t| "))
+    mark = (request.separator or (dialect and dialect.delimiter) or ",").replace("tab", "\t")
+    if len(mark) != 1:
+        raise InputError(f"--separator takes one character, or the word tab, not {mark!r}")
+    form: dict[str, Any] = {"delimiter": mark, "skipinitialspace": True}
+    reader = csv.reader(file(), **form)
+    widths = np.fromiter(map(len, reader), "int32")  # pandas would pad or cut rows without a word
+    if reader.line_num > len(widths):  # a cell may span lines, but not by swallowing rows
+        sum(map(len, csv.reader(file(), **form, strict=True)))
+    head = list(islice(csv.reader(file(), **form), HEAD))
+    header, start, notes = find_header(head, request)
+    if mark.isspace() and all(len(row) == len(header) + 1 and row[-1] for row in head[start:]):
+        header = ["", *header]  # R's write.table gives the row names no header
+
+    if int(widths.max()) * len(widths) > 5 * widths.sum() + 10**7:
+        raise InputError(f"row {widths.argmax() + 1} has {widths.max():,} cells; remove it")
+
+    # In a long file, numbers that seldom recur are no labels, and would be slow to read as text.
+    firsts = zip(*head[start:], strict=False) if len(widths) > 10**6 and mark != ";" else ()
+    plain = [len(set(filter(PLAIN_NUMBER.fullmatch, cells))) > 0.8 * HEAD for cells in firsts]
+    with warnings.catch_warnings(action="ignore"):  # that a column holds both numbers and text
+        cells = pd.read_csv(
+            file(),
+            names=range(max(widths.max(), len(header))),
+            dtype={i: object for i in range(widths.max()) if not any(plain[i : i + 1])},
+            float_precision="round_trip",
+            skiprows=start,
+            skip_blank_lines=False,
+            na_filter=False,
+            **form,
+        )
+    cells.index += start + 1
+    table = as_table(cells.iloc[:, : len(header)], header, notes, request)
+    table.separator = mark
+
+    # Some programs end every row with a separator, but a row with one more has shifted its cells.
+    surplus = (cells.iloc[:, len(header) :] != "").any(axis=1)
+    longer = widths[start:] > max(len(header), len(head[start]))
+    shifted = (surplus | (longer & (cells[len(header) - 1] == "").any()))[table.cells.index]
+    if shifted.any() and not request.drop_missing:
+        raise InputError(
+            f"row {shifted.idxmax()} has more cells than the header ({rows(shifted.sum())}); put "
+            f"quotes around cells that hold {mark!r}, or leave such rows out with --drop-missing"
+        )
+    table.drop(shifted.to_numpy(), "more cells than the header")
     return table
-
-
-def _sheet_rows(book: Any, name: str, merges: bool) -> list[list[object]]:
-    """A sheet's cells, with a label that is merged over several rows standing in each."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1]:
-            # A merged number would be counted several times; a merged title has nothing beside it.
-            if left == right < len(row) and any(map(looks_numeric, row)):
-                row[left] = "" if looks_numeric(rows[top][left]) else rows[top][left]
-    return rows
 
 
 def _from_frame(frame: pd.DataFrame, request: Request) -> Table:
@@ -105,40 +145,10 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Table:
     if frame.empty:
         raise InputError("the DataFrame is empty")
     header = [" ".join(map(text, n)).strip() if isinstance(n, tuple) else text(n) for n in frame]
-    columns = [frame.iloc[:, i] for i in range(len(header))]
+    cells = frame.set_axis(range(len(header)), axis=1)
     for i, name in enumerate(frame.index.names):
         level = frame.index.get_level_values(i)
         if (name or level.dtype.kind not in "iu") and text(name or "index") not in header:
+            cells[len(header)] = level
             header.append(text(name or "index"))
-            columns.append(level.to_series())
-    sample = list(zip(*(column.iloc[:HEAD] for column in columns), strict=True))
-    positions = choose(header, sample, request)
-
-    codes, labels = np.zeros(len(frame), "int8"), [""]
-    if "group" in positions:
-        codes, labels = pd.factorize(columns[positions["group"]], use_na_sentinel=False)
-    check_size(0, len(labels) // 2, SPARE)
-    marked, blank = np.zeros(len(frame), bool), np.ones(len(frame), bool)
-    for column in columns[: frame.shape[1]]:
-        blank &= column.isna().to_numpy()
-    for i, column in enumerate(columns):
-        if i not in positions.values() and column.dtype.kind == "O":
-            which, distinct = pd.factorize(column.astype(str), use_na_sentinel=False)
-            marked |= marked_rows(distinct.tolist(), averages="events" not in positions)[which]
-    table = Table(
-        rows=frame.index,
-        header=header,
-        names={role: header[i] for role, i in positions.items()},
-        labels=as_labels(codes, list(labels)),
-        cells={role: _cells(columns[i]) for role, i in positions.items() if role != "group"},
-        marked=marked,
-    )
-    if positions.get("group", 0) < frame.shape[1] and not blank.all():
-        table.drop(blank, "blank")
-    return table
-
-
-def _cells(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind in "biuf":
-        return column.to_numpy(float, na_value=np.nan)
-    return column.to_numpy(object)
+    return as_table(cells, header, [], request)

@@ -1,138 +1,84 @@
-"""Rows that sum up other rows, which must not be fitted as data.
+"""A whole beside its parts, which must not be fitted as more data.
 
 A row is left out only if its label and its numbers agree that it is a total. Where just one of
-them says so, and says it clearly, the file is refused.
+them says so, the table is refused.
 """
-
-import re
 
 import numpy as np
 
-from cookbook.tables.marks import AVERAGE, SUM, TOTAL, marked_summaries, rounding
 from cookbook.tables.roles import GROUP, VALUE
 from cookbook.tables.table import Table
 
-SUMMARY = f"{SUM}|{AVERAGE}"
-NOUNS = rf"(?:{'|'.join(f'{GROUP.words} {GROUP.hints} {VALUE.words}'.split())})(?:e?s)?"
-IS_TOTAL = re.compile(rf"\W*(?:{TOTAL})\W*")
-IS_SUMMARY = re.compile(
-    rf"\W*(?:{SUMMARY})(?:\W+(?:{SUMMARY}|{NOUNS}|of|for|n\W+\d+|\d{{4}}(?:\W\d\d)?))*\W*"
-)
-HAS_TOTAL = re.compile(rf"\b(?:{TOTAL})\b")
-ENDS_AS_SUMMARY = re.compile(rf"\b(?:{TOTAL}|{AVERAGE})\W*$")
-MAY_BE_SUMMARY = re.compile(rf"\b(?:{SUMMARY})\b|^$")
-IS_STATISTIC = re.compile(r"(?:s\.?d|st\w*[. ]*dev\w*|std|variance|min|max|count|n)\W*")
-TRIES = 20  # each try reads every row
+TOTAL = "(?:sub-?)?totals?|totale|totaal|totalt|gesamt|insgesamt|合計|mean|average|avg|median"
+WHOLE = f"{TOTAL}|sum|summe|summa|somme|all|alle|overall|combined|pooled|both"
+NOUNS = "|".join(f"{GROUP.words} {GROUP.hints} {VALUE.words} of for n".split())
+MAY_BE_WHOLE = rf".*\b(?:{WHOLE})\b.*"
+# "All wards", "Total (n=3)" and "National average", but not "All Saints" or "Total Care Clinic".
+IS_WHOLE = rf"\W*(?:{WHOLE})(?:\W+(?:{WHOLE}|(?:{NOUNS})s?|\d+))*\W*|.* (?:{TOTAL})\W*"
+STATISTIC = r"s\.?d\.?|st\w*[. ]*dev\w*|std|variance|min|max|count|n"
+SEPARATE = "--separate-rows if every row is a case of its own"
 
 
 def drop_totals(table: Table) -> None:
-    """Leave out the totals, and refuse the rows that may be totals."""
-    if "group" in table.names:
-        table.drop(_labelled(table), "totals or averages of other rows")
-    table.drop(marked_summaries(table), "totals or averages of the same group's other rows")
-    if "group" in table.names:
-        _check_unlabelled(table, len(table.rows) - 1)
-        _check_unlabelled(table, 0)
+    """Leave out the rows that are certainly totals, and refuse those that may be."""
+    labels = [c for c in table.spare if table.cells[c].dtype == "category"]
+    for column in labels + table.group:
+        doubtful = _drop_labelled(table, column)
+        if not table.request.separate_rows:
+            keep = "" if column in table.group else f"{table.only(column, doubtful)} to keep it, "
+            remedy = f"use {keep}{table.without(column, doubtful)} to leave it out, or {SEPARATE}"
+            table.refuse(doubtful, column, "looks like a total, but is not the sum", remedy)
+    if table.group and not table.request.separate_rows:
+        for column in table.group + (labels if table.numbers.shape[1] > 1 else []):
+            sums = _unlabelled(table, column)
+            remedy = f"use {table.without(column, sums)} to leave out such totals, or {SEPARATE}"
+            table.refuse(sums, column, "is the sum of other rows", remedy)
 
 
-def _labelled(table: Table) -> np.ndarray:
-    """Rows labelled like "Total", "All schools" or "North subtotal", or not at all."""
-    labels, codes = [label.casefold() for label in table.labels.categories], table.labels.codes
-    suspects = [code for code, label in enumerate(labels) if MAY_BE_SUMMARY.search(label)]
-    if not suspects:
-        return np.zeros(len(codes), bool)
-    headers = set(" ".join(table.names.values()).casefold().split())
-    summaries = [code for code in suspects if _is_summary(labels[code], headers)]
-    totals = _subtotals(table, labels, suspects)
-    ordinary = ~totals & ~np.isin(codes, summaries)
-    for code in (suspects + summaries)[-TRIES:]:
-        own = codes == code
-        whole, parts = _at(table, own), _at(table, ordinary & ~own)
-        # Counts may have a total for each year, but many scores are a group.
-        if parts.shape[1] > 1 and (whole.shape[1] == 1 or "events" in table.numbers):
-            # A whole number with no label is likelier a score that lost it than a rounded mean.
-            averages = code in summaries or (not labels[code] and own[-1] and (whole % 1).any())
-            totals |= own & _sums_up(whole.sum(axis=1), parts, averages)
+def _drop_labelled(table: Table, column: str) -> np.ndarray:
+    """Drop rows that are labelled as a whole and equal their parts. Return those left in doubt."""
+    blank = table.holds(column, "") & (column in table.group)
+    marked = table.holds(column, MAY_BE_WHOLE)
+    if not (marked | blank).any():
+        return marked
+    statistics = table.holds(column, STATISTIC) & table.holds(column, "mean|average|avg").any()
+    clear, others = table.holds(column, IS_WHOLE) | statistics, set(table.group) - {column}
+    if "events" not in table.columns:  # many observations with one label are a group, or a grade
+        marked = clear = clear & ~table.cells.duplicated({column, *others}, keep=False).to_numpy()
+    own, parts, key = table.numbers.to_numpy(), ~(marked | clear | blank), table.strata(*others)
 
-    doubtful = np.isin(codes, [code for code in summaries if IS_TOTAL.fullmatch(labels[code])])
-    sizes, end = np.bincount(codes), len(codes)
-    closing = summaries + [code for code in suspects if ENDS_AS_SUMMARY.search(labels[code])]
-    while end and sizes[code := codes[end - 1]] == 1:
-        if code not in closing and not IS_STATISTIC.fullmatch(labels[code]):
-            break
-        end -= 1
-    totals[end:] = np.logical_or.accumulate(totals[end:])  # such as the "SD" under the mean
-    doubtful[end:] |= np.isin(codes[end:], closing)
-    for i in (0, -1):
-        if sizes[codes[i]] == 1 and HAS_TOTAL.search(labels[codes[i]]):
-            row, rest = _at(table, i), _at(table, ~totals & (codes != codes[i]))
-            doubtful[i] |= rest.shape[1] > 1 and (row >= np.nansum(abs(rest), axis=1)).all()
-    table.refuse(
-        doubtful & ~totals,
-        "group",
-        "looks like a totals row, but the other rows do not add up to it; "
-        "delete the row, or rename it if it is a group",
-    )
-    return totals
+    def summary(how: str, key: np.ndarray) -> np.ndarray:
+        return table.numbers[parts].groupby(key[parts]).agg(how).reindex(key).to_numpy()
+
+    equal = np.isclose(own, summary("mean", key), rtol=0.02) & (clear[:, None] | (own % 1 > 0))
+    for run in (key, np.cumsum(~parts) - ~parts):  # its parts are all the others, or just above it
+        equal |= np.isclose(own, summary("sum", run), rtol=0.002)
+    totals = ~parts & (equal | np.isnan(own)).all(axis=1) & (equal & (own != 0)).any(axis=1)
+    # Groups add up to their whole, but other parts may overlap.
+    large = ~(own < summary("sum" if column in table.group else "max", key)).any(axis=1)
+    table.drop(totals, "totals or averages of other rows")
+    return ((clear | (marked & large)) & np.isin(key, key[parts]))[~totals]
 
 
-def _is_summary(label: str, headers: set[str]) -> bool:
-    """Whether it is "Total" or the like, perhaps with words of the header: "Average height"."""
-    first, _, rest = label.partition(" ")
-    others = [word for word in rest.split() if word not in headers]
-    return bool(IS_SUMMARY.fullmatch(label) or IS_SUMMARY.fullmatch(" ".join([first, *others])))
+def _unlabelled(table: Table, column: str) -> np.ndarray:
+    """The rows of an ordinary label, such as "England", that is the sum of other labels."""
+    key, counts = table.strata(column), table.numbers.shape[1] > 1
+    sizes, sums = np.bincount(key), table.numbers.groupby(key).sum().to_numpy()
+    halves = np.isclose(2 * sums, sums.sum(axis=0), rtol=1e-9, atol=0).all(axis=1)
+    # Fewer rows than these too often add up by chance.
+    if halves.sum() == 1 and sizes[~halves].sum() >= (3 if counts else 10):
+        return (halves & (counts | (sizes == 1)))[key]
+    for lengths in (_runs(sums), _runs(sums[::-1])[::-1]) if counts else ():
+        if lengths.sum() >= max(3, len(sizes) / 3):
+            return lengths[key] > 0
+    return np.zeros(len(key), bool)
 
 
-def _subtotals(table: Table, labels: list[str], suspects: list[int]) -> np.ndarray:
-    """Rows that sum up the rows since the last such row, as all rows with their label do."""
-    codes = table.labels.codes
-    totals, start = np.zeros(len(codes), bool), 0
-    groups: set[int] = set()
-    for i in map(int, np.flatnonzero(np.isin(codes, suspects))):
-        if codes[i] not in groups and len(groups) < TRIES:
-            label = labels[codes[i]]
-            enough = i - start >= (1 if "total" in label else 2)
-            averages = label.endswith(("total", "mean", "average"))
-            if enough and _sums_up(_at(table, i), _at(table, slice(start, i)), averages):
-                totals[i], start = True, i + 1
-            else:
-                groups.add(codes[i])
-    return totals & ~np.isin(codes, list(groups))
-
-
-def _check_unlabelled(table: Table, i: int) -> None:
-    """Refuse a first or last row that has an ordinary label, such as "England", but is the sum."""
-    codes = table.labels.codes
-    if len(codes) < 3 or np.count_nonzero(codes == codes[i]) > 1:
-        return
-    row, rest = _at(table, i), _at(table, slice(1, None) if i == 0 else slice(i))
-    stands_out = (row > rest.max(axis=1)).any() or (row < rest.min(axis=1)).any()
-    if not (stands_out and np.allclose(row, rest.sum(axis=1), rtol=1e-9, atol=0)):
-        return
-    # With very few rows, or one number to go by, a group is the sum of the others by chance.
-    if rest.shape[1] >= (4 if np.count_nonzero(row) > 1 else 10):
-        raise table.fault(
-            i,
-            "group",
-            "is the sum of all the other rows; delete it if it is a total, "
-            "or move it between two other rows if it is a group",
-        )
-    table.notes.append(f"Kept row {table.rows[i]} as a group, though it is the sum of the others.")
-
-
-def _at(table: Table, rows: int | slice | np.ndarray) -> np.ndarray:
-    return np.array([column[rows] for column in table.numbers.values()])
-
-
-def _sums_up(row: np.ndarray, parts: np.ndarray, averages: bool) -> bool:
-    """Whether the row's numbers are their columns' sums or, if allowed, means or medians."""
-    given = np.isfinite(row)
-    row, parts = row[given], np.nan_to_num(parts[given])
-    if not len(row):
-        return False
-    # Parts that were rounded after they were added miss their sum by a little more.
-    slack = 1e-3 * abs(row) * (parts % 1 != 0).any(axis=1)
-    if (abs(parts.sum(axis=1) - row) <= rounding(row) + slack).all():
-        return averages or bool(row.any())
-    centres = (np.mean(parts, axis=1), np.median(parts, axis=1)) if averages else ()
-    return any((abs(centre - row) <= rounding(row)).all() for centre in centres)
+def _runs(numbers: np.ndarray) -> np.ndarray:
+    """How many of the rows just after each add up to it: two or more, or else 0."""
+    running, largest = numbers.cumsum(axis=0), numbers.sum(axis=0).argmax()
+    target = running + numbers
+    end = running[:-1, largest].searchsorted(target[:, largest] * (1 - 1e-12))
+    lengths = end - np.arange(len(numbers))
+    agrees = np.isclose(running[end], target, rtol=1e-12, atol=0) & (numbers > 0)
+    return np.where(agrees.all(axis=1) & (lengths > 1), lengths, 0)

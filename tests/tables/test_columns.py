@@ -15,11 +15,9 @@ from tests.tables.files import (
 )
 
 
-def file_with(header, first="A", second="B"):
+def file_with(header):
     numbers = range(header.count(","))
-    lines = [
-        [label, *(str(90 - 10 * i + k) for i in numbers)] for k, label in enumerate((first, second))
-    ]
+    lines = [[label, *(str(90 - 10 * i + k) for i in numbers)] for k, label in enumerate("ABC")]
     return "\n".join([header, *map(",".join, lines)])
 
 
@@ -36,7 +34,10 @@ def file_with(header, first="A", second="B"):
             "x,No. of operations,Total deaths,DeathRate",
             "x,No. of operations,Total deaths",
         ),
-        (BINOMIAL, "ward,n,r,expected deaths", "ward,n,r"),
+        (BINOMIAL, "ward,n,r,expected rate", "ward,n,r"),
+        (BINOMIAL, "Variant,Users,Signups", "Variant,Users,Signups"),
+        (BINOMIAL, "campaign,impressions,clicks", "campaign,impressions,clicks"),
+        (BINOMIAL, "school,candidates,passes", "school,candidates,passes"),
         (BINOMIAL, "ward,births,caesareans", "ward,births,caesareans"),
         (POISSON, "ward,year,patient_days,infections", "ward,patient_days,infections"),
         (POISSON, "area,expected deaths,observed deaths", "area,expected deaths,observed deaths"),
@@ -56,10 +57,10 @@ def test_a_header_that_leaves_no_doubt_needs_no_options(roles, header, used):
     [
         (NORMAL, "school,maths,reading", "'maths', 'reading'; choose with --value"),
         (NORMAL, "school,score 2019,score 2020", "'score 2019', 'score 2020'"),
-        (NORMAL, "school,class,score", "'school', 'class'; choose with --group"),
-        (NORMAL, "town,id,score", "'town', 'id'; choose with --group"),
+        (NORMAL, "town,district,score", "'town', 'district'; choose with --group"),
+        (NORMAL, "school,age,height", "'age', 'height'; choose with --value"),
         (BINOMIAL, "ward,operations,mortality", "use --events"),
-        (NORMAL, "school,score,score", "2 columns are named 'score'"),
+        (NORMAL, "school,score,score", "'score (column 2)', 'score (column 3)'"),
         (BINOMIAL, "ward,operations,deaths,complications", "'deaths', 'complications'"),
         (BINOMIAL, "county,population,cases,deaths", "could be any of"),
         (BINOMIAL, "ward,operations,death rate", "use --events"),
@@ -75,13 +76,16 @@ def test_a_doubtful_header_is_never_guessed(roles, header, cause):
     assert cause in refusal(file_with(header), roles)
 
 
-@pytest.mark.parametrize(
-    ("form", "cause"),
-    [("{}%", "'year', 'attendance'"), ("£{}", "'year', 'attendance'"), ("{} days", "use --value")],
-)
-def test_a_year_is_not_fitted_in_place_of_numbers_with_a_unit(form, cause):
+@pytest.mark.parametrize("form", ["{}%", "£{}", "{} days"])
+def test_a_year_is_not_fitted_in_place_of_numbers_with_a_unit(form):
     file = "school,year,attendance\nA,2019,{0}\nA,2020,{1}\nB,2019,{1}\n"
-    assert cause in refusal(file.format(form.format(85), form.format(88)), NORMAL)
+    file = file.format(form.format(85), form.format(88))
+    assert "'year', 'attendance'" in refusal(file, NORMAL)
+    assert list(load(file, NORMAL, value="attendance").value) == [85, 88, 88]
+
+
+def test_a_school_and_its_classes_could_each_be_the_group():
+    assert "'school', 'class'; choose" in refusal("school,class,score\nA,x,1\nA,y,2\nB,z,4", NORMAL)
 
 
 def test_a_column_of_percentages_is_the_only_numeric_one():
@@ -104,7 +108,7 @@ def test_options_choose_columns_whatever_their_case():
     [
         ({"events": "dead"}, "no column 'dead' among 'ward', 'operations', 'deaths'"),
         ({"events": "deaths", "trials": "deaths"}, "two roles"),
-        ({"exposure": "operations"}, "not one of the column options"),
+        ({"exposure": "operations"}, "not one of the options"),
         ({"decimal": ";"}, "decimal mark"),
         ({"sheet": "A"}, "text file"),
     ],
@@ -116,7 +120,7 @@ def test_bad_options(options, cause):
 def test_rows_of_one_group_are_added_up():
     file = "ward,year,operations,deaths\nB,2019,10,1\nA,2019,20,2\nB,2020,30,4\n"
     assert rows(file) == [["B", 40, 5], ["A", 20, 2]]
-    assert notes(file) == "Added up 3 rows into 2 groups."
+    assert notes(file).startswith("Added up 3 rows into 2 groups, told apart by 'year'.")
 
 
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), ("Yes", "no"), ("TRUE", "FALSE"), ("Y", "N")])
@@ -133,8 +137,8 @@ def test_booleans_in_a_frame():
 
 def test_rare_events_are_not_mistaken_for_patients():
     file = "ward,bypasses,deaths\nA,50,1\nA,60,0\nB,70,0\n"
-    assert "use --trials NAME, or --trials 1" in refusal(file)
-    assert rows(file, trials="bypasses") == [["A", 110, 1], ["B", 70, 0]]
+    assert "--trials bypasses --separate-rows if" in refusal(file)
+    assert rows(file, trials="bypasses", separate_rows=True) == [["A", 110, 1], ["B", 70, 0]]
     assert rows(file, trials=1) == [["A", 2, 1], ["B", 1, 0]]
     assert rows("ward,x\nWard A,1\nWard B,0\n", trials=1) == [["Ward A", 1, 1], ["Ward B", 1, 0]]
     assert "use --trials" in refusal("ward,died\nA,1\nB,0\n")

@@ -82,36 +82,36 @@ def test_one_column_settles_the_mark_for_another():
         ("D,-5,0", "column 'operations': '-5' is negative"),
         ("D,5,1.5", "column 'deaths': '1.5' is not a whole number"),
         ("D,5,6", "column 'deaths': '6' is more than the trials, 5"),
-        ("D,5,few", "column 'deaths': 'few' is not a number"),
-        ("D,5,<5", "column 'deaths': '<5' is not a number"),
-        ("D,5,1_0", "column 'deaths': '1_0' is not a number"),
-        ("D,inf,1", "column 'operations': 'inf' is not a number"),
-        ("D,5,NA", "column 'deaths': 'NA' is a missing value"),
-        ("D,5,", "column 'deaths': the value is missing"),
-        ("D,5", "column 'deaths': the value is missing"),
+        ("D,5,few", "column 'deaths': 'few' is missing or not a number"),
+        ("D,5,<5", "column 'deaths': '<5' is missing or not a number"),
+        ("D,5,1_0", "column 'deaths': '1_0' is missing or not a number"),
+        ("D,inf,1", "column 'operations': 'inf' is missing or not a number"),
+        ("D,5,NA", "column 'deaths': 'NA' is missing or not a number"),
+        ("D,5,", "column 'deaths': the value is missing or not a number"),
+        ("D,5", "column 'deaths': the value is missing or not a number"),
         (",5,1", "column 'ward': the value is missing"),
         ("D,1e19,1", "column 'operations': '1e19' is beyond 1e+11, which is the limit"),
     ],
 )
 def test_a_bad_cell_is_named_by_the_row_that_the_user_sees(row, message):
-    assert refusal(f"Title\n\n{WARDS}\n{row}\nE,5,1\n") == f"row 8, {message}"
+    assert refusal(f"Title\n\n{WARDS}\n{row}\nE,5,1\n").startswith(f"row 8, {message} (1 row); ")
 
 
 @pytest.mark.parametrize(
     ("roles", "file", "cause"),
     [
-        (POISSON, "pump,time,failures\nA,1,1\nB,0,2\n", "row 3, column 'failures': '2' counts"),
+        (POISSON, "pump,time,failures\nA,1,1\nB,0,2\n", "row 3, column 'failures': '2' is more"),
         (POISSON, "pump,time,failures\nA,1,1\nB,-1,0\n", "row 3, column 'time': '-1' is negative"),
         (POISSON, "pump,time,failures\nA,0,0\nB,0,0\n", "'time' is 0 in every row"),
-        (BINOMIAL, "ward,n,r\nA,5,1\nA,5,2\n", "row 2, column 'ward': 'A' is the only group"),
+        (BINOMIAL, "ward,n,r\nA,5,1\n", "row 2, column 'ward': 'A' is the only group"),
         (BINOMIAL, "ward,n,r\nA,9e10,1\nB,9e10,2\n", "adds up to more than"),
-        (NORMAL, "school,score\nA,.1\nB,2\nB,2\n", "row 3, column 'score': '2' is every value"),
+        (NORMAL, "school,score\nA,.1\nB,2\nB,2\n", "no variation within any group"),
         (NORMAL, "school,score\nA,2\nB,2\n", "no variation"),
         (NORMAL, "school,score\nA,2\nB,1e200\n", "beyond"),
         (
             NORMAL,
             "school;score\nA;1,5\nB;2.5\n",
-            "'2.5' has another decimal mark than '1,5' in row 2",
+            "'2.5' has an unusual decimal mark",
         ),
     ],
 )

@@ -4,12 +4,14 @@ from datetime import date
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cookbook.errors import InputError
 from cookbook.tables import read, sources, table
+from cookbook.tables.cells import text
 from tests.tables.files import (
     BINOMIAL,
     CLEAN,
@@ -80,7 +82,7 @@ def test_a_named_encoding_is_taken_at_its_word(saved, named):
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=8))
 def test_any_label_in_utf8_stays_as_typed(label):
-    label = table.text(f"x{label}")
+    label = text(f"x{label}")
     frame = pd.DataFrame({"ward": ["A", label, "C"], "operations": [3, 4, 5], "deaths": 1})
     assert rows(frame.to_csv(index=False))[1] == [label, 4, 1]
 
@@ -89,7 +91,7 @@ def test_labels_stay_as_typed_in_file_order():
     labels = ["St. Mary's", "007", "NA", "7", "nan", "1.0", "=1+1", "a", "A"]
     data = load("school,score\n" + "".join(f"{x},{i}\n" for i, x in enumerate(labels)), NORMAL)
     assert list(data.group.cat.categories) == labels
-    assert data.attrs["notes"] == ["Kept 'a' and 'A' as different groups."]
+    assert data.attrs["notes"] == ["Kept 'a', 'A' as different groups."]
 
 
 def test_stray_spaces_and_the_way_an_accent_is_stored_make_no_new_group():
@@ -101,9 +103,7 @@ def test_labels_that_only_look_alike_are_kept_apart_with_a_note():
     labels = ["A-1", "A\u20131", "O'Neil", "O\u2019Neil"]
     data = load(pd.DataFrame({"school": labels, "score": [1, 5, 2, 4]}), NORMAL)
     assert list(data.group) == labels
-    assert data.attrs["notes"] == [
-        "Kept 'A-1' and 'A\u20131' as different groups, and likewise 1 more."
-    ]
+    assert data.attrs["notes"] == [f"Kept {', '.join(map(repr, labels))} as different groups."]
 
 
 @pytest.mark.parametrize("label", ["Exported goods", "Generated text", "\nExported by sea", "*D"])
@@ -131,13 +131,13 @@ def test_rows_that_are_left_out_are_named():
         ("A,47,0\nB,148,18\nC,n/a,n/a\n", "no header"),
         ("Ward A,47,0\nWard B,148,18\n", "no header"),
         (WARDS + "Ward 3: east,,\n", "row 5, column 'operations': the value is missing"),
-        (WARDS.replace("1480", "1,480"), "row 3 has 4 cells"),
-        ("ward,operations,deaths,note\nA,47,0,\nB,1,480,18,\n", "row 3 has 5 cells"),
+        (WARDS.replace("1480", "1,480"), "row 3 has more cells"),
+        ("ward,operations,deaths,note\nA,47,0,\nB,1,480,18,\n", "row 3 has more cells"),
         ('ward,operations,deaths,note\nA,47,0,\nB,9,1,\nC,9,1,"big\nD,9,2,\n', "line 4 opens"),
         ('ward,operations,deaths\nA,47,0\n"B,9,1\n"C",9,1\nD,9,2\n', "line 3 opens"),
         (WARDS + "\nD,,\n", "row 6, column 'operations': the value is missing"),
-        (WARDS + "\nRoyal Free Hospital,NA,NA\n", "row 6, column 'operations': 'NA' is a missing"),
-        (WARDS + "Exported goods,1,480,18\n", "row 5 has 4 cells"),
+        (WARDS + "\nRoyal Free Hospital,NA,NA\n", "row 6, column 'operations': 'NA' is missing"),
+        (WARDS + "Exported goods,1,480,18\n", "row 5 has more cells"),
         (b"PK\x03\x04 broken", "not a workbook"),
         (bytes(range(256)), "is not text"),
     ],
@@ -208,7 +208,7 @@ def test_a_merged_label_stands_for_each_of_its_rows():
         book.active.append(row)
     book.active.merge_cells("A2:A3")
     book.save(file := io.BytesIO())
-    assert rows(file.getvalue()) == CLEAN
+    assert rows(file.getvalue(), separate_rows=True) == CLEAN
 
 
 def test_a_frame_may_have_its_labels_in_the_index():
@@ -216,13 +216,13 @@ def test_a_frame_may_have_its_labels_in_the_index():
     indexed = frame.set_index("ward")
     for form in (frame, indexed, indexed.rename_axis(None), frame.convert_dtypes(), frame.map(str)):
         assert rows(form) == CLEAN
-    assert "which column is group" in refusal(frame.drop(columns="ward"))
+    assert "is clearly group" in refusal(frame.drop(columns="ward"))
 
 
 def test_a_frame_s_errors_go_by_its_index():
     frame = pd.DataFrame(CLEAN, columns=HEADER, index=[10, 20, 30]).convert_dtypes()
     frame.loc[20, "deaths"] = pd.NA
-    assert refusal(frame) == "row 20, column 'deaths': the value is missing"
+    assert refusal(frame).startswith("row 20, column 'deaths': the value is missing")
 
 
 def test_a_frame_s_categories_go_by_appearance():
@@ -234,7 +234,7 @@ def test_a_frame_s_categories_go_by_appearance():
 @pytest.mark.parametrize(
     ("file", "roles"),
     [
-        (WARDS + "A,3,1\nTotal,1649,27\n", BINOMIAL),
+        (WARDS + "D,3,1\nTotal,1649,27\n", BINOMIAL),
         ("ward,died\nA,1\nA,0\nB,0\n", BINOMIAL),
         ("Title\nclass,mark\nA,1\nB,2\nA,4\n", NORMAL),
         ("X,response\n1,2\n3,4\n", XY),
@@ -296,3 +296,59 @@ def test_any_file_is_read_or_refused_in_one_line(roles, header, pieces):
     except InputError as error:
         outcome = "\n" not in str(error)
     assert outcome
+
+
+def test_as_r_writes_a_table():
+    file = '"ward" "n" "deaths"\n"1" "A" 47 0\n"2" "B" 1480 18\n"3" "C" 119 8\n'
+    assert rows(file) == CLEAN
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
+def test_a_total_is_found_in_a_column_of_any_dtype(dtype):
+    cells = [["A", "2019", 5, 1], ["A", "2020", 6, 2], ["A", "Total", 11, 3], ["B", "2019", 9, 1]]
+    frame = pd.DataFrame(cells, columns=["ward", "year", "n", "deaths"])
+    assert rows(frame.astype({"ward": dtype, "year": dtype})) == [["A", 11, 3], ["B", 9, 1]]
+
+
+def test_cells_of_any_type_in_unused_columns():
+    extras = {"tags": [[1], [], {}], "seen": pd.date_range("2020", periods=3), "z": 1j}
+    assert rows(pd.DataFrame(CLEAN, columns=HEADER).assign(**extras)) == CLEAN
+
+
+def test_a_polars_frame():
+    frame = pl.DataFrame([*CLEAN, ["D", 5, None]], HEADER, orient="row")
+    frame = frame.with_columns(pl.col("ward").cast(pl.Categorical))
+    assert refusal(frame).startswith("row 3, column 'deaths': the value is missing")
+    assert rows(frame, drop_missing=True) == CLEAN
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#N/A"])
+def test_a_workbook_s_row_of_errors_is_not_blank(error):
+    file = workbook(S=[HEADER, *CLEAN, [error] * 3])
+    assert refusal(file).startswith(f"row 5, column 'operations': '{error}' is missing")
+    assert rows(file, drop_missing=True) == CLEAN
+
+
+@pytest.mark.parametrize("corner", ["ZZ50000", "XFD1048576"])
+def test_a_stray_cell_in_a_far_corner(corner):
+    def with_stray(sheet):
+        book = openpyxl.load_workbook(io.BytesIO(workbook(Data=[HEADER, *CLEAN], Other=[])))
+        book[sheet][corner] = "x"
+        book.save(file := io.BytesIO())
+        return file.getvalue()
+
+    assert rows(with_stray("Other")) == CLEAN
+    assert f"sheet 'Data': a stray cell stretches it to {corner}" in refusal(with_stray("Data"))
+
+
+def test_a_nul_in_a_label_is_refused():
+    assert "NUL" in refusal(WARDS.replace("B", "B\0"))
+    assert "NUL" in refusal(pd.DataFrame([*CLEAN, ["D\0", 5, 1]], columns=HEADER))
+
+
+def test_a_million_rows_give_the_numbers_that_were_written():
+    values = np.random.default_rng(0).normal(size=1000)
+    body = "".join(f"0{i % 7},{value}\n" for i, value in enumerate(values)) * 1001
+    data = load(f"school,score\n{body}Source: audit\n", NORMAL)
+    np.testing.assert_array_equal(data.value, np.tile(values, 1001))
+    assert data.group[1] == "01"

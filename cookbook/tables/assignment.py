@@ -1,0 +1,101 @@
+"""Which columns play which role. A role needs evidence, and a doubt is never guessed away."""
+
+from cookbook.errors import InputError
+from cookbook.tables.roles import GROUP, NAMED, PERIODS, REMARKS, VALUE, Role, describes, noun
+from cookbook.tables.table import SPARE, Table, check_size, listed, option
+
+SIZES = ("trials", "exposure")
+NOT_GROUPS = PERIODS | REMARKS | {"cause", "reason"}
+
+
+def assign(table: Table) -> None:
+    """Give every role its columns: by option, then by header, then by elimination."""
+    found = table.columns
+    for name, typed in table.request.chosen.items():
+        ones = name in SIZES and typed == ["1"] and "1" not in table.cells
+        columns = [] if ones else table.find(typed, name)
+        if columns and columns in found.values():
+            raise InputError(f"column {columns[0]!r} cannot be used for two roles")
+        found[name] = columns
+    while waiting := [role for role in table.request.roles.members if role.name not in found]:
+        rivals = {
+            role: _groups(table) if role is GROUP else _named(table, role) for role in waiting
+        }
+        if not any(rivals.values()):
+            rivals = {role: _left_over(table, role, len(waiting) == 1) for role in waiting}
+        lists = list(rivals.values())
+        if sure := [role for role, c in rivals.items() if len(c) == 1 and lists.count(c) == 1]:
+            found[sure[0].name] = rivals[sure[0]]
+        elif lists == [[]] and waiting[0].name == "trials":
+            found["trials"] = []  # the events must now show that they need none
+        else:
+            role = max(waiting, key=lambda role: len(rivals[role]))
+            raise undecided(table, role, rivals[role])
+    if "value" in found and "group" not in table.request.chosen and _may_be_values(table):
+        raise undecided(table, GROUP, [])
+    check_size(0, table.distinct(*table.group), SPARE)
+
+
+def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
+    """The error for a role that has several possible columns, or none."""
+    remedy = f"--{role.name} NAME"
+    columns = [column for column in table.cells if not table.numbers_rows(column)]
+    if VALUE in table.request.roles.members and all(map(table.is_numeric, columns)):
+        remedy += f", or {option('value', *columns)} if each column is a group"
+    elif role is GROUP and rivals:
+        remedy += f", or {option('group', *rivals[:2])} if each pair is a group"
+    elif role.name in SIZES:
+        remedy += f", or --{role.name} 1 if each row counts as one"
+    if len(rivals) > 1:
+        remedy += ", or name several to add them up" * role.count
+        return InputError(f"{role.name} could be any of {listed(rivals)}; choose with {remedy}")
+    what = f"a count of {role.name}, and not a rate or the like" if role.count else role.name
+    return InputError(f"none of {listed(table.cells)} is clearly {what}; use {remedy}")
+
+
+def _named(table: Table, role: Role) -> list[str]:
+    """The columns whose headers name this role best, and no other role better."""
+    roles = table.request.roles.members
+    fit = {column: role.evidence(column) for column in table.spare}
+    fit = {c: own for c, own in fit.items() if 0 < own == max(r.evidence(c) for r in roles)}
+    best = [column for column in fit if fit[column] == max(fit.values())]
+    return [column for column in best if role.count or table.is_numeric(column)]
+
+
+def _groups(table: Table) -> list[str]:
+    """The columns that are named as the group, and any place that divides the first of them."""
+    named = [column for column in table.spare if GROUP.evidence(column) == NAMED]
+    if not (named := [column for column in named if table.distinct(column) > 1] or named):
+        return []
+    first = min(named, key=lambda c: (table.is_numeric(c), c.lower().endswith(("id", "code"))))
+    places = [c for c in table.spare if GROUP.evidence(c) and not describes(c)]
+    dividing = [c for c in places if table.distinct(c, first) > table.distinct(first)]
+    # A code that goes with the name is no rival to it.
+    rivals = [c for c in named if (table.strata(c) != table.strata(first)).any()]
+    return list(dict.fromkeys([first, *rivals, *dividing]))
+
+
+def _left_over(table: Table, role: Role, last: bool) -> list[str]:
+    """The columns that could play a role which no header names."""
+    if role is GROUP:
+        left = [column for column in table.spare if noun(column) not in NOT_GROUPS]
+        labels = [
+            column for column in left if GROUP.evidence(column) or not table.is_numeric(column)
+        ]
+        if not last:  # the numbers are for the other roles, until those have theirs
+            return labels
+        codes = [c for c in left if c not in labels and 2 * table.distinct(c) <= len(table.cells)]
+        return labels + codes or table.spare or table.unused
+    left = [column for column in table.spare if not describes(column)]
+    unfit = len(left) == 1 and (role.rules_out(left[0]) or noun(left[0]) in PERIODS)
+    return left if role.inferred and not unfit else []
+
+
+def _may_be_values(table: Table) -> bool:
+    """Whether the group's column may hold measurements, as in "control, treatment"."""
+    [group], [value] = table.group, table.columns["value"]
+    named = GROUP.evidence(group) and ("value" in table.request.chosen or VALUE.evidence(value))
+    if named or not table.is_numeric(group):
+        return False
+    codes = [(len(code), code) for code in table.labels(group).categories]
+    return codes != sorted(codes) or len(table.cells) < 2 * len(codes)  # codes recur, in order
