@@ -58,6 +58,7 @@ def test_a_damaged_cache_is_mended_and_none_is_needed(tmp_path):
     # With only this locator, Numba finds no folder, as for a user who has no home.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     assert run(tmp_path, "numba__cache=False", **nowhere) == answer
+    assert run(indexes[0] / "under_a_file", **nowhere) == answer
 
 
 def test_single_precision():

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from inspect import getsource
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 from numba.core.caching import Cache
 from numba.core.compiler_lock import global_compiler_lock
-from pytensor.link.numba.cache import compile_numba_function_src
+from pytensor import config
 
 from cookbook.gibbs.compiler import runtime
 from cookbook.gibbs.compiler.source import Source
@@ -18,9 +20,18 @@ RUNTIME = sha256(getsource(runtime).encode()).hexdigest()
 # Numba never unloads machine code, so loading the same function again would only leak memory.
 LOADED: dict[str, Any] = {}
 
+# PyTensor's Numba back end cannot be imported without a folder, which a user with no home lacks.
+try:
+    (config.base_compiledir / "numba").mkdir(parents=True, exist_ok=True)
+except OSError:
+    SCRATCH = TemporaryDirectory()
+    config._config_var_dict["base_compiledir"].val = Path(SCRATCH.name)
+
 
 def jitted(text: str, source: Source) -> Any:
     """The compiled function of a part."""
+    from pytensor.link.numba.cache import compile_numba_function_src
+
     keys = [function.cache_key or id(function.jitted) for function in source.functions.values()]
     key = sha256(f"{text}{keys}{RUNTIME}".encode()).hexdigest()
     with global_compiler_lock:
