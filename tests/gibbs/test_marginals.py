@@ -9,9 +9,9 @@ from pytensor import tensor as pt
 import cookbook as cb
 from cookbook import pumps, schools, surgical
 from cookbook.gibbs.collapsed.density import by_identity, closed_form, collapsed_density
+from cookbook.gibbs.conjugacy.marginals import log_rising
 from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.moves.marginals import log_rising
 
 a, k = pt.scalars("a", "k")
 rising = interpret([a, k], log_rising(a, k))

@@ -8,8 +8,8 @@ as `a + c * x` in a mean. Any other name is another of its parameters.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from cookbook.gibbs.conjugacy.marginals import beta_binomial, gamma_poisson, normal_normal
 from cookbook.gibbs.conjugacy.terms import outer, quadratic
-from cookbook.gibbs.moves.marginals import beta_binomial, gamma_poisson, normal_normal
 
 
 class ConjugatePrior(NamedTuple):

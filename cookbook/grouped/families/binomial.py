@@ -7,7 +7,7 @@ import numpy as np
 import pymc as pm
 from scipy import special, stats
 
-from cookbook.gibbs.moves.marginals import beta_binomial
+from cookbook.gibbs.conjugacy.marginals import beta_binomial
 from cookbook.grouped.families.beta_binomial import beta_binomial_cdf
 from cookbook.grouped.families.counts import Counts
 from cookbook.grouped.families.marginals import RisingSum, evaluate

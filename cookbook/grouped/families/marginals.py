@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 
+from cookbook.gibbs.conjugacy.marginals import log_rising
 from cookbook.gibbs.graphs.evaluation import interpret
-from cookbook.gibbs.moves.marginals import log_rising
 from cookbook.grouped.arrays import chunks
 
 
 def evaluate(formula: Callable[..., Any], *arguments: Any) -> np.ndarray:
-    """A function from `cookbook.gibbs.moves.marginals`, at arrays that broadcast."""
+    """A function from `cookbook.gibbs.conjugacy.marginals`, at arrays that broadcast."""
     arrays = np.broadcast_arrays(*(np.asarray(a, float) for a in arguments))
     with np.errstate(all="ignore"):
         flat = _interpreted(formula, len(arrays))(*(array.ravel() for array in arrays))

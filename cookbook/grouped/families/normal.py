@@ -11,7 +11,7 @@ import pymc as pm
 import xarray as xr
 from scipy import special, stats
 
-from cookbook.gibbs.moves.marginals import normal_normal
+from cookbook.gibbs.conjugacy.marginals import normal_normal
 from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.marginals import evaluate
 from cookbook.grouped.families.normal_checks import equal_spread, shape_within

@@ -7,7 +7,7 @@ import numpy as np
 import pymc as pm
 from scipy import special, stats
 
-from cookbook.gibbs.moves.marginals import gamma_poisson
+from cookbook.gibbs.conjugacy.marginals import gamma_poisson
 from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.counts import Counts
 from cookbook.grouped.families.marginals import RisingSum, evaluate
