@@ -1,11 +1,21 @@
 """Which columns play which role. A role needs evidence, and a doubt is never guessed away."""
 
 from cookbook.errors import InputError
-from cookbook.tables.roles import GROUP, NAMED, PERIODS, REMARKS, VALUE, Role, describes, noun
+from cookbook.tables.roles import (
+    EVENTS,
+    GROUP,
+    HEADERS,
+    NAMED,
+    PERIODS,
+    VALUE,
+    Role,
+    describes,
+    noun,
+)
 from cookbook.tables.table import SPARE, Table, check_size, listed, option
 
 SIZES = ("trials", "exposure")
-NOT_GROUPS = PERIODS | REMARKS | {"cause", "reason"}
+NOT_GROUPS = PERIODS | HEADERS["remarks"] | {"cause", "reason"}
 
 
 def assign(table: Table) -> None:
@@ -29,7 +39,7 @@ def assign(table: Table) -> None:
         elif lists == [[]] and waiting[0].name == "trials":
             found["trials"] = []  # the events must now show that they need none
         else:
-            role = max(waiting, key=lambda role: len(rivals[role]))
+            role = max(waiting, key=lambda role: (len(rivals[role]), role is EVENTS))
             raise undecided(table, role, rivals[role])
     if "value" in found and "group" not in table.request.chosen and _may_be_values(table):
         raise undecided(table, GROUP, [])
@@ -40,7 +50,12 @@ def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
     """The error for a role that has several possible columns, or none."""
     remedy = f"--{role.name} NAME"
     columns = [column for column in table.cells if not table.numbers_rows(column)]
-    if VALUE in table.request.roles.members and all(map(table.is_numeric, columns)):
+    columns = list(filter(table.is_numeric, rivals)) if role is VALUE else columns
+    if (
+        "value" in table.request.roles.options
+        and columns[1:]
+        and all(map(table.is_numeric, columns))
+    ):
         remedy += f", or {option('value', *columns)} if each column is a group"
     elif role is GROUP and rivals:
         remedy += f", or {option('group', *rivals[:2])} if each pair is a group"
@@ -86,9 +101,9 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
             return labels
         codes = [c for c in left if c not in labels and 2 * table.distinct(c) <= len(table.cells)]
         return labels + codes or table.spare or table.unused
-    left = [column for column in table.spare if not describes(column)]
-    unfit = len(left) == 1 and (role.rules_out(left[0]) or noun(left[0]) in PERIODS)
-    return left if role.inferred and not unfit else []
+    labels = HEADERS["persons"] | (PERIODS if role.count or role is VALUE else set())
+    left = [column for column in table.spare if not (describes(column) or noun(column) in labels)]
+    return left if role.inferred and not all(map(role.rules_out, left)) else []
 
 
 def _may_be_values(table: Table) -> bool:

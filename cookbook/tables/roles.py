@@ -1,16 +1,18 @@
 """The parts that columns can play, and the words by which a header announces each."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.resources import files
 
 NAMED, HINTED = 2, 1
-IDENTIFIERS = {"id", "name", "code", "label", "row", "rownames", "rank"}
-REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "footnote"}
-PERIODS = {"year", "fy", "season", "quarter", "month", "week", "day", "term", "period", "date"}
+VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
+HEADERS = {kind: set(known.split()) for kind, known in VOCABULARY["headers"].items()}
+IDENTIFIERS, PERIODS = HEADERS["identifiers"], HEADERS["periods"]
 COUNTING = {"count", "total", "number", "num", "no", "nr", "n"}
 QUALIFIER = re.compile(r" (?:in|at|after|within|by|for|on|to|with|since|ending|scaled)\b.*")
-SCALED = re.compile(r"100k|(?<!\d)1(?:00)?[, ]?000|/ ?(?:10|year|yr|day|pop)")  # deaths/100k
+SCALED = re.compile(r"100k|(?<!\d)1(?:00)?[, ]?000|000s|‰|/ ?(?:10|year|yr|day|pop)")
 
 
 @lru_cache(4096)
@@ -27,12 +29,12 @@ def noun(header: str) -> str:
     *before, last = (rest[0] if rest and main in IDENTIFIERS | COUNTING else main).split() or [""]
     if before and last in IDENTIFIERS | COUNTING:
         last = before[-1] + "s" * (last == "count" and not before[-1].endswith(("s", "ed")))
-    return "expected" if "expected" in said else last
+    return "expected" if re.search("expected|predicted", said) else last
 
 
 def describes(header: str) -> bool:
     """Whether the column only identifies its row, or holds remarks on it."""
-    return noun(header) in REMARKS or not IDENTIFIERS.isdisjoint(words(header))
+    return noun(header) in HEADERS["remarks"] or not IDENTIFIERS.isdisjoint(words(header))
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class Role:
 
     def rules_out(self, header: str) -> bool:
         """Whether the header says that it is something else, as "death rate" is no count."""
-        named_otherwise = not set(self.never.split()).isdisjoint(words(header))
-        return named_otherwise or (self is not GROUP and describes(header))
+        never = {*self.never.split(), *(HEADERS["derived"] if self.count else ())}
+        return not never.isdisjoint(words(header)) or (self is not GROUP and describes(header))
 
 
 @dataclass(frozen=True)
@@ -76,49 +78,7 @@ class Roles:
         return tuple(role.name for role in self.members)
 
 
-DERIVED = "rate ratio percent percentage pct % per proportion prop share mean average cumulative"
-NOT_A_COUNT = f"{DERIVED} scaled expected predicted age mortality incidence prevalence status"
-
-GROUP = Role(
-    "group",
-    "group school class classroom college teacher hospital facility ward clinic centre center "
-    "surgeon doctor provider trust practice pump machine device component asset batch lab "
-    "laboratory site plant factory supplier operator team player treatment trt arm variant "
-    "variety study author",
-    "region county district state country city town area trial",
+GROUP, VALUE, TRIALS, EXPOSURE, EVENTS, WEIGHTS = (
+    Role(name, **VOCABULARY[name])
+    for name in ("group", "value", "trials", "exposure", "events", "weights")
 )
-VALUE = Role(
-    "value",
-    "value values score scores measurement measurements result results response mark marks yield",
-    "y grade outcome",
-    never="freq frequency",
-)
-TRIALS = Role(
-    "trials",
-    "trials operations ops procedures surgeries patients admissions discharges cases attempts "
-    "births tests tested inspected population denominator pupils students candidates visitors "
-    "users sessions impressions clicks sent",
-    "n total size volume caseload count number",
-    never=NOT_A_COUNT,
-    inferred=False,  # or an age or a number of beds could pass for it
-    count=True,
-)
-EXPOSURE = Role(
-    "exposure",
-    "exposure time runtime uptime hours days weeks months years duration expected population "
-    "miles km cycles",
-    "t e",
-    never=f"{DERIVED} age old since warranty repair down downtime idle lost",
-    inferred=False,
-)
-EVENTS = Role(
-    "events",
-    "events event deaths death died dead failures failure failed successes success passed passes "
-    "cases infections infected complications readmissions readmitted defects defective faults "
-    "errors breakdowns accidents incidents claims hits positives observed outcome numerator "
-    "conversions converted clicks clicked signups purchases falls",
-    "y r k o count",
-    never=f"{NOT_A_COUNT} value score",
-    count=True,
-)
-WEIGHTS = Role("weights", "n count freq frequency weights", inferred=False, count=True)

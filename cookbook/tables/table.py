@@ -11,13 +11,12 @@ import pandas as pd
 from cookbook.errors import InputError
 from cookbook.tables.cells import MISSING, QUANTITY, loose, text, texts
 from cookbook.tables.request import Request
-from cookbook.tables.roles import GROUP, noun
+from cookbook.tables.roles import HEADERS, noun
 
 MAX_GROUPS = 100_000
 MAX_ROWS = 10_000_000
 SPARE = 1_000  # titles and totals are not counted, so an early refusal leaves room for them
 HEAD = 200  # rows that are looked at to find the header and to tell text from numbers
-ROW_NAMES = {"", "column", "unnamed", "index", "id", "row", "rownames", "no", "rank"}
 
 
 @dataclass
@@ -60,11 +59,13 @@ class Table:
 
     def numbers_rows(self, column: str) -> bool:
         """Whether it is a first column that merely numbers the rows, as R and pandas write one."""
-        if column != self.cells.columns[0] or GROUP.evidence(column):
+        if column != self.cells.columns[0] or self.request.roles_named([column]):
             return False
-        cells, unnamed = self.sample(column), noun(column) in ROW_NAMES
+        cells = self.sample(column)
+        if noun(column) in {"", *HEADERS["row_numbers"]}:
+            return self.is_numeric(column) and len(set(cells)) == len(cells)
         counting = any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
-        return counting or (unnamed and self.is_numeric(column) and len({*cells}) == len(cells))
+        return counting and len(self.cells.columns) > 2  # with just two, it is a dose or the like
 
     def sample(self, column: str) -> list[str]:
         """The text of the column's first rows, apart from those that are missing."""

@@ -10,7 +10,7 @@ from cookbook.tables.roles import GROUP, VALUE
 from cookbook.tables.table import Table
 
 TOTAL = "(?:sub-?)?totals?|totale|totaal|totalt|gesamt|insgesamt|合計|mean|average|avg|median"
-WHOLE = f"{TOTAL}|sum|summe|summa|somme|all|alle|overall|combined|pooled|both"
+WHOLE = f"{TOTAL}|sum|summe|summa|somme|all|alle|overall|combined|pooled|both|statewide"
 NOUNS = "|".join(f"{GROUP.words} {GROUP.hints} {VALUE.words} of for n".split())
 MAY_BE_WHOLE = rf".*\b(?:{WHOLE})\b.*"
 # "All wards", "Total (n=3)" and "National average", but not "All Saints" or "Total Care Clinic".
@@ -64,10 +64,16 @@ def _unlabelled(table: Table, column: str) -> np.ndarray:
     """The rows of an ordinary label, such as "England", that is the sum of other labels."""
     key, counts = table.strata(column), table.numbers.shape[1] > 1
     sizes, sums = np.bincount(key), table.numbers.groupby(key).sum().to_numpy()
-    halves = np.isclose(2 * sums, sums.sum(axis=0), rtol=1e-9, atol=0).all(axis=1)
-    # Fewer rows than these too often add up by chance.
-    if halves.sum() == 1 and sizes[~halves].sum() >= (3 if counts else 10):
-        return (halves & (counts | (sizes == 1)))[key]
+    # With many parts, or some suppressed, even a near miss is no chance.
+    rough = counts and (len(sizes) > 10 or table.numbers.isna().any(axis=None))
+    wholes = np.isclose(sums, sums.sum(axis=0) - sums, 0.1 if rough else 1e-9, 0).all(axis=1)
+    wholes &= 2 * sizes < len(key) if counts else sizes == 1
+    if wholes.any() and sizes[~wholes].sum() >= (3 if counts else 10):  # fewer add up by chance
+        return wholes[key]
+    # Subtotals may stand together at either end, or each before or after its parts.
+    for end in np.flatnonzero((2 * sums.cumsum(axis=0) == sums.sum(axis=0)).all(axis=1)) + 1:
+        if counts and len(sizes) > 4 and 3 * min(end, len(sizes) - end) <= len(sizes):
+            return (key < end) == (2 * end < len(sizes))
     for lengths in (_runs(sums), _runs(sums[::-1])[::-1]) if counts else ():
         if lengths.sum() >= max(3, len(sizes) / 3):
             return lengths[key] > 0
@@ -80,5 +86,5 @@ def _runs(numbers: np.ndarray) -> np.ndarray:
     target = running + numbers
     end = running[:-1, largest].searchsorted(target[:, largest] * (1 - 1e-12))
     lengths = end - np.arange(len(numbers))
-    agrees = np.isclose(running[end], target, rtol=1e-12, atol=0) & (numbers > 0)
+    agrees = np.isclose(running[end], target, rtol=1e-12, atol=0) & (numbers[:, [largest]] > 0)
     return np.where(agrees.all(axis=1) & (lengths > 1), lengths, 0)

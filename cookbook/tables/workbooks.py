@@ -2,10 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
@@ -28,9 +26,12 @@ def from_workbook(content: bytes, request: Request) -> Table:
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if request.sheet not in [None, *book.sheet_names]:
         raise InputError(f"--sheet: there is no sheet {request.sheet!r} among {book.sheet_names}")
-    tables, faults = {}, {} if request.sheet else dict(_stray_cells(content))
-    for name in [request.sheet] if request.sheet else [s for s in visible if s not in faults]:
+    tables, faults = {}, {}
+    for name in [request.sheet] if request.sheet else visible:
         try:
+            if not request.sheet and (corner := _stray_cell(content, book.sheet_names.index(name))):
+                remedy = "clear that cell, or try to read it all with --sheet NAME"
+                raise InputError(f"a stray cell stretches it to {corner}; {remedy}")
             rows = _rows(book, name, merges=b"opendocument" not in content[:100])
             header, start, notes = find_header(rows[:HEAD], request)
             cells = pd.DataFrame(rows[start:], range(start + 1, len(rows) + 1), dtype=object)
@@ -61,19 +62,12 @@ def _rows(book: Any, name: str, merges: bool) -> list[list[object]]:
     return rows
 
 
-def _stray_cells(content: bytes) -> Iterator[tuple[str, str]]:
-    """The sheets that are vast and nearly empty, for which calamine would take gigabytes."""
+def _stray_cell(content: bytes, sheet: int) -> str:
+    """The far corner of a vast and nearly empty sheet, for which calamine would take gigabytes."""
     with suppress(BadZipFile, KeyError), ZipFile(io.BytesIO(content)) as book:  # only in xlsx
-        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
-        parts = {link.get("Id"): link.get("Target", "").split("xl/")[-1] for link in links}
-        for sheet in ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
-            part = "xl/" + parts[next(v for k, v in sheet.items() if k.endswith("}id"))]
-            start = book.open(part).read(2000).decode(errors="replace")
-            if corner := re.search(r'dimension ref="\w+:(([A-Z]+)(\d+))"', start):
-                width = sum(26**i * (ord(c) - 64) for i, c in enumerate(reversed(corner[2])))
-                if width * int(corner[3]) > max(2_000_000, book.getinfo(part).file_size):
-                    remedy = "clear that cell, or read it all with --sheet NAME"
-                    yield (
-                        sheet.get("name", ""),
-                        f"a stray cell stretches it to {corner[1]}; {remedy}",
-                    )
+        part = book.getinfo(f"xl/worksheets/sheet{sheet + 1}.xml")
+        if corner := re.search(rb'dimension ref="\w+:(([A-Z]+)(\d+))"', book.open(part).read(2000)):
+            width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(corner[2])))
+            if width * int(corner[3]) > max(2_000_000, part.file_size):
+                return corner[1].decode()
+    return ""

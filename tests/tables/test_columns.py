@@ -80,8 +80,7 @@ def test_a_doubtful_header_is_never_guessed(roles, header, cause):
 def test_a_year_is_not_fitted_in_place_of_numbers_with_a_unit(form):
     file = "school,year,attendance\nA,2019,{0}\nA,2020,{1}\nB,2019,{1}\n"
     file = file.format(form.format(85), form.format(88))
-    assert "'year', 'attendance'" in refusal(file, NORMAL)
-    assert list(load(file, NORMAL, value="attendance").value) == [85, 88, 88]
+    assert list(load(file, NORMAL).value) == [85, 88, 88]
 
 
 def test_a_school_and_its_classes_could_each_be_the_group():

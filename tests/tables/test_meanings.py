@@ -265,14 +265,14 @@ def test_a_name_its_code_and_its_state_leave_no_doubt():
 
 def test_two_rows_of_header():
     file = lines("ward,operations,,deaths, / ,men,women,men,women / A,31,32,7,3 / B,22,21,9,4")
-    assert "'operations (men)', 'operations (women)'" in refusal(file)
+    assert "'deaths (men)', 'deaths (women)'" in refusal(file)
     both = {
         role: [f"{name} men", f"{name} women"]
         for role, name in [("trials", "operations"), ("events", "deaths")]
     }
     assert rows(file, **both) == [["A", 63, 10], ["B", 43, 13]]
     years = file.replace("women", "2020").replace("men", "2019")
-    assert "'operations (2019)', 'operations (2020)'" in refusal(years)
+    assert "'deaths (2019)', 'deaths (2020)'" in refusal(years)
 
 
 def test_a_total_that_is_marked_in_a_column_of_notes():
@@ -304,7 +304,7 @@ def test_equal_sizes_by_design_or_in_each_year_are_added():
 def test_a_clock_is_no_exposure():
     file = "site,time,count\n" + "".join(f"{s},{t},{t % 3}\n" for s in "AB" for t in range(1, 6))
     assert "may count the same cases" in refusal(file, POISSON)
-    assert "use --group" in refusal(lines(",time,value / 1,1871,1120 / 2,1872,1160"), POISSON)
+    assert "use --events" in refusal(lines(",time,value / 1,1871,1120 / 2,1872,1160"), POISSON)
 
 
 YEARS = lines(
