@@ -7,10 +7,17 @@ from scipy import special
 import cookbook as cb
 from cookbook import pumps, schools, surgical
 from tests import bugs
-from tests.benchmarks import peers
+from tests.benchmarks import peers, regressions
+from tests.benchmarks.kinds import KINDS
+from tests.benchmarks.peers import PROGRAMS, TUNE
 from tests.grouped import cases
 
 GROUPS = 2000
+# Draws a chain in the regressions and the kinds, the same for every sampler of a contest.
+DRAWS = 2000
+FEWER_DRAWS = dict.fromkeys(["VerbAgg", "InstEval", "guImmun", "gaussian_process"], 1000)
+# Each would take minutes, and is not the best peer.
+LEFT_OUT = {"InstEval": ("nutpie non-centred", "JAGS with glm")}
 
 
 def simulated(recipe, groups=GROUPS):
@@ -78,8 +85,11 @@ def schools_peers(data, model, names, many, few):
     by_pupil = sizes | {"y": y, "school": school.astype(int) + 1}
     by_school = sizes | {"ybar": ybar, "n": n, "ss": ss}
     return {
-        "JAGS": (lambda: peers.jags("schools", by_pupil, names), few),
-        "JAGS, by summaries": (lambda: peers.jags("schools_summaries", by_school, names), many),
+        "JAGS": (lambda: peers.jags(PROGRAMS["schools"], by_pupil, names), few),
+        "JAGS, by summaries": (
+            lambda: peers.jags(PROGRAMS["schools_summaries"], by_school, names),
+            many,
+        ),
         "nutpie, by summaries": (lambda: peers.nutpie(summarised, names), many),
     }, lambda: [peers.NumpyStep(model.free_RVs, sweep)]
 
@@ -96,7 +106,7 @@ def surgical_peers(data, model, names, many, few):
         return [peers.NumpyStep([model["theta"]], theta), *walks]
 
     given = {"J": len(n), "n": n, "r": r}
-    return {"JAGS": (lambda: peers.jags("surgical", given, names), many)}, steps
+    return {"JAGS": (lambda: peers.jags(PROGRAMS["surgical"], given, names), many)}, steps
 
 
 def pumps_peers(data, model, names, many, few):
@@ -113,7 +123,7 @@ def pumps_peers(data, model, names, many, few):
         return [conjugate, pm.Metropolis([model["alpha"]])]
 
     given = {"J": len(t), "t": t, "y": y}
-    return {"JAGS": (lambda: peers.jags("pumps", given, names), many)}, steps
+    return {"JAGS": (lambda: peers.jags(PROGRAMS["pumps"], given, names), many)}, steps
 
 
 def example(name):
@@ -130,9 +140,41 @@ def example(name):
         inits = {"lambda1": 535, "shift": 5, "tau": 0.1}
     return {
         "derive": (lambda: peers.compiled(model, cb.derive(model), names), 50_000),
-        "JAGS": (lambda: peers.jags(name, data, names, inits), 20_000),
-        "JAGS with glm": (lambda: peers.jags(name, data, names, inits, "glm"), 20_000),
+        "JAGS": (lambda: peers.jags(PROGRAMS[name], data, names, inits), 20_000),
+        "JAGS with glm": (lambda: peers.jags(PROGRAMS[name], data, names, inits, "glm"), 20_000),
     }
+
+
+def regression(name):
+    """Both forms under `derive` and nutpie, and JAGS. All are judged on the centred variables."""
+    data = regressions.load(name)
+    centred, noncentred = (regressions.model_of(data, form) for form in (True, False))
+    names = [rv.name for rv in centred.free_RVs]
+    samplers = {
+        "derive centred": lambda: peers.compiled(centred, cb.derive(centred), names),
+        "derive non-centred": lambda: peers.compiled(noncentred, cb.derive(noncentred), names),
+        "nutpie centred": lambda: peers.nutpie(centred, names, TUNE),
+        "nutpie non-centred": lambda: peers.nutpie(noncentred, names, TUNE),
+        "JAGS with glm": lambda: peers.jags(*regressions.in_jags(data), names, module="glm"),
+    }
+    draws, left_out = FEWER_DRAWS.get(name, DRAWS), LEFT_OUT.get(name, ())
+    return {label: (build, draws) for label, build in samplers.items() if label not in left_out}
+
+
+def kind(name):
+    """`derive` beside the peers that can run the model. Discrete arrays are not judged."""
+    model = KINDS[name]()
+    names = [rv.name for rv in model.free_RVs if rv.dtype == "float64" or not rv.ndim]
+    samplers = {"derive": lambda: peers.compiled(model, cb.derive(model), names)}
+    if not model.discrete_value_vars:
+        samplers["nutpie"] = lambda: peers.nutpie(model, names, TUNE)
+    if name in PROGRAMS:
+        data = {x.name: x.get_value() for x in model.data_vars}
+        data |= {rv.name: model.rvs_to_values[rv].eval() for rv in model.observed_RVs}
+        inits = {rv.name: x for rv, x in model.rvs_to_initial_values.items() if x is not None}
+        samplers["JAGS"] = lambda: peers.jags(PROGRAMS[name], data, names, inits)
+        samplers["JAGS with glm"] = lambda: peers.jags(PROGRAMS[name], data, names, inits, "glm")
+    return {label: (build, FEWER_DRAWS.get(name, DRAWS)) for label, build in samplers.items()}
 
 
 RECIPES = {"schools": schools, "surgical": surgical, "pumps": pumps}
@@ -140,4 +182,6 @@ CONTESTS = (
     {name: (hierarchy, recipe, False) for name, recipe in RECIPES.items()}
     | {f"{name} x {GROUPS}": (hierarchy, recipe, True) for name, recipe in RECIPES.items()}
     | {name: (example, name) for name in ("rats", "dyes", "seeds", "eyes")}
+    | {name: (regression, name) for name in regressions.STUDIES}
+    | {name: (kind, name) for name in KINDS}
 )

@@ -1,10 +1,10 @@
 """Each sampler as a function from (draws, seed) to its draws and the CPU seconds they took.
 
 The seconds cover warm-up and sampling on one core, and not building or compiling the model.
+A third argument replaces the length of the warm-up.
 """
 
 import re
-import resource
 import subprocess
 import tempfile
 import time
@@ -20,6 +20,7 @@ import cookbook as cb
 from cookbook.gibbs import rounds
 
 CHAINS, TUNE = 2, 1000
+PROGRAMS = {path.stem: path.read_text() for path in Path(__file__).with_name("jags").glob("*.bug")}
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def arrays(result, names):
 
 
 def compiled(model, steps, names, tune=TUNE):
-    def run(draws, seed):
+    def run(draws, seed, tune=tune):
         options = {"chains": CHAINS, "cores": 1, "progressbar": False, "var_names": names}
         options |= {"compute_convergence_checks": False}
         with timing(rounds, "run_chains") as seconds:
@@ -57,25 +58,26 @@ def compiled(model, steps, names, tune=TUNE):
 def under_pymc(model, make_steps, names):
     """`make_steps` may give None, for PyMC's NUTS."""
 
-    def run(draws, seed):
+    def run(draws, seed, tune=TUNE):
         options = {"chains": CHAINS, "cores": 1, "progressbar": False, "nuts_sampler": "pymc"}
         options |= {"compute_convergence_checks": False, "var_names": names}
         with model, timing(pm.sampling.mcmc, "_sample_many") as seconds:
-            result = pm.sample(draws, tune=TUNE, step=make_steps(), random_seed=seed, **options)
+            result = pm.sample(draws, tune=tune, step=make_steps(), random_seed=seed, **options)
         return arrays(result, names), sum(seconds)
 
     return run
 
 
-def nutpie(model, names):
+def nutpie(model, names, tune=None):
+    """`tune` may be None, for nutpie's own default."""
     import nutpie
 
     code = nutpie.compile_pymc_model(model, var_names=names)
 
-    def run(draws, seed):
+    def run(draws, seed, tune=tune):
         began = time.process_time()
         options = {"chains": CHAINS, "cores": 1, "progress_bar": False, "save_warmup": False}
-        result = nutpie.sample(code, draws=draws, seed=seed, **options)
+        result = nutpie.sample(code, draws=draws, tune=tune, seed=seed, **options)
         return arrays(result, names), time.process_time() - began
 
     return run
@@ -92,28 +94,27 @@ class NumpyStep(BlockedStep):
         return point | self.update(point, self.rng), [{}]
 
 
-def jags(name, data, names, inits=None, module=None):
-    def run(draws, seed):
+def jags(program, data, names, inits=None, module=None):
+    def run(draws, seed, tune=TUNE):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
+            (folder / "model.bug").write_text(program)
             (folder / "data.R").write_text(as_r(data))
             script = [f"load {module}"] if module else []
-            script += [
-                f'model in "{Path(__file__).parent / "jags" / name}.bug"',
-                'data in "data.R"',
-            ]
-            script += [f"compile, nchains({CHAINS})"]
+            script += ['model in "model.bug"', 'data in "data.R"', f"compile, nchains({CHAINS})"]
             for chain in range(1, CHAINS + 1):
                 rng = '".RNG.name" <- "base::Mersenne-Twister"\n'
                 given = (inits or {}) | {".RNG.seed": CHAINS * seed + chain}
                 (folder / f"{chain}.R").write_text(rng + as_r(given))
                 script += [f'parameters in "{chain}.R", chain({chain})']
-            script += ["initialize"]
-            sample = [f"update {TUNE}", *(f"monitor {x}" for x in names), f"update {draws}"]
-            # Writing the draws as text is slow, so it has a run of its own that is not timed.
-            seconds = run_jags(folder, script + sample) - run_jags(folder, script)
-            run_jags(folder, [*script, *sample, "coda *"])
-            return read_coda(folder, draws), seconds
+            sample = [f"update {tune}", *(f"monitor {x}" for x in names), f"update {draws}"]
+            # JAGS notes its own CPU time, since compiling and writing the draws must not count.
+            clock = "system cat /proc/$PPID/schedstat >> clock"
+            script += ["initialize", clock, *sample, clock, "coda *", "exit\n"]
+            (folder / "script").write_text("\n".join(script))
+            subprocess.run(["jags", "script"], cwd=folder, check=True, capture_output=True)
+            began, ended = np.loadtxt(folder / "clock", usecols=0) / 1e9
+            return read_coda(folder, draws), ended - began
 
     return run
 
@@ -124,16 +125,6 @@ def as_r(values):
         return f"structure(c({numbers}), .Dim = c{x.shape})" if np.ndim(x) > 1 else f"c({numbers})"
 
     return "".join(f'"{name}" <- {text(x)}\n' for name, x in values.items())
-
-
-def run_jags(folder, script):
-    def spent():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    (folder / "script").write_text("\n".join([*script, "exit\n"]))
-    before = spent()
-    subprocess.run(["jags", "script"], cwd=folder, check=True, capture_output=True)
-    return spent() - before
 
 
 def read_coda(folder, draws):

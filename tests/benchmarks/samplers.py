@@ -1,5 +1,7 @@
 """Effective draws per CPU second, side by side."""
 
+from typing import NamedTuple
+
 import numpy as np
 from arviz_stats.base import array_stats
 
@@ -7,9 +9,14 @@ from tests.benchmarks.contests import CONTESTS
 from tests.mcse import LIMIT
 
 
+class Outcome(NamedTuple):
+    agreed: bool  # all the samplers, on the posterior
+    lead: float | None  # the worse of the derived forms over the best peer, if both ran
+
+
 def measure(sampler, draws, seeds):
     """The median rate over seeds, and each scalar's draws from the last."""
-    sampler(10, 0)  # compile
+    sampler(10, 0, 10)  # compile
     rates = []
     for seed in range(1, seeds + 1):
         posterior, seconds = sampler(draws, seed)
@@ -31,14 +38,29 @@ def disagreement(draws, reference):
 
 
 def show(contest, seeds, only=""):
-    """Print one contest, ours first; return whether all agree on the posterior."""
+    """Print one contest, ours first."""
     make, *arguments = CONTESTS[contest]
     print(f"\n{contest:28}{'ESS / CPU s':>12}{'ours / this':>13}{'gap in MCSE':>13}")
-    first, gaps = None, []
+    first, gaps, derived, others = None, [], [], []
     for name, (build, draws) in make(*arguments).items():
         if only in name:
             rate, scalars = measure(build(), draws, seeds)
             first = first or (rate, scalars)
             gaps.append(disagreement(scalars, first[1]))
-            print(f"  {name:26}{rate:12,.0f}{first[0] / rate:13.1f}{gaps[-1]:13.1f}", flush=True)
-    return all(gap < LIMIT for gap in gaps)
+            (derived if name.startswith("derive") else others).append(rate)
+            print(f"  {name:26}{rate:12,.1f}{first[0] / rate:13.1f}{gaps[-1]:13.1f}", flush=True)
+    lead = min(derived) / max(others) if derived and others else None
+    if lead is not None:
+        print(f"  {'our worse / best peer':38}{lead:13.2f}", flush=True)
+    return Outcome(all(gap < LIMIT for gap in gaps), lead)
+
+
+def show_group(group, contests, seeds, only=""):
+    """Print several contests, and the geometric mean of our leads in them."""
+    outcomes = {contest: show(contest, seeds, only) for contest in contests}
+    leads = {contest: x.lead for contest, x in outcomes.items() if x.lead is not None}
+    mean, worst = None, min(leads, key=leads.get, default=None)
+    if leads:
+        mean = np.exp(np.log(list(leads.values())).mean())
+        print(f"\n{group}: geometric mean {mean:.2f}, least {leads[worst]:.2f} ({worst})")
+    return Outcome(all(x.agreed for x in outcomes.values()), mean)
