@@ -8,7 +8,7 @@ import cookbook as cb
 from cookbook import pumps, schools, surgical
 from tests import bugs
 from tests.benchmarks import peers, regressions
-from tests.benchmarks.kinds import KINDS
+from tests.benchmarks.kinds import KINDS, probit_by_hand
 from tests.benchmarks.peers import PROGRAMS, TUNE
 from tests.grouped import cases
 
@@ -166,6 +166,8 @@ def kind(name):
     model = KINDS[name]()
     names = [rv.name for rv in model.free_RVs if rv.dtype == "float64" or not rv.ndim]
     samplers = {"derive": lambda: peers.compiled(model, cb.derive(model), names)}
+    if name == "probit":
+        samplers["by hand"] = lambda: peers.compiled(*probit_by_hand(), names)
     if not model.discrete_value_vars:
         samplers["nutpie"] = lambda: peers.nutpie(model, names, TUNE)
     if name in PROGRAMS:

@@ -12,6 +12,8 @@ import pytensor.tensor as pt
 from numpy.random import Generator
 from scipy.special import expit
 
+import cookbook as cb
+
 KINDS: dict[str, Callable[[], pm.Model]] = {}
 
 
@@ -42,6 +44,34 @@ def logistic(rng: Generator) -> None:
     y = rng.binomial(1, expit(design @ rng.normal(0, 0.3, 30) - 0.5))
     eta = pm.Normal("intercept", 0, 5) + design @ pm.Normal("beta", shape=30)
     pm.Bernoulli("y", logit_p=eta, observed=y)
+
+
+def probit_data(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    design = np.column_stack([np.ones(500), rng.normal(size=(500, 3))])
+    return design, (rng.normal(design @ [-0.3, 0.8, -0.5, 0.2]) > 0).astype(int)
+
+
+@kind
+def probit(rng: Generator) -> None:
+    design, y = probit_data(rng)
+    eta = pm.Data("X", design) @ pm.Normal("beta", 0, 2.5, shape=4)
+    pm.Bernoulli("y", pm.math.invprobit(eta), observed=y)
+
+
+def probit_by_hand() -> tuple[pm.Model, list[cb.Conjugate]]:
+    """The same posterior with Albert and Chib's (1993) latent z, and its two conditionals."""
+    design, y = probit_data(np.random.default_rng(0))
+    with pm.Model() as model:
+        beta = pm.Normal("beta", 0, 2.5, shape=4)
+        z = pm.Normal("z", design @ beta, 1)
+        pm.Potential("signs", pt.switch(pt.eq(z > 0, y), 0, -np.inf))
+
+        lower, upper = np.where(y, 0, -np.inf), np.where(y, np.inf, 0)
+        covariance = np.linalg.inv(design.T @ design + np.eye(4) / 2.5**2)
+        return model, [
+            cb.Conjugate(z, pm.TruncatedNormal.dist(design @ beta, 1, lower=lower, upper=upper)),
+            cb.Conjugate(beta, pm.MvNormal.dist(covariance @ design.T @ z, covariance)),
+        ]
 
 
 def slopes_data(rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from tests.mcse import LIMIT
 
 class Outcome(NamedTuple):
     agreed: bool  # all the samplers, on the posterior
-    lead: float | None  # the worse of the derived forms over the best peer, if both ran
+    lead: float | None  # the worse of our forms over the best peer, if both ran
 
 
 def measure(sampler, draws, seeds):
@@ -41,15 +41,15 @@ def show(contest, seeds, only=""):
     """Print one contest, ours first."""
     make, *arguments = CONTESTS[contest]
     print(f"\n{contest:28}{'ESS / CPU s':>12}{'ours / this':>13}{'gap in MCSE':>13}")
-    first, gaps, derived, others = None, [], [], []
+    first, gaps, ours, others = None, [], [], []
     for name, (build, draws) in make(*arguments).items():
         if only in name:
             rate, scalars = measure(build(), draws, seeds)
             first = first or (rate, scalars)
             gaps.append(disagreement(scalars, first[1]))
-            (derived if name.startswith("derive") else others).append(rate)
+            (ours if name.startswith(("derive", "by hand")) else others).append(rate)
             print(f"  {name:26}{rate:12,.1f}{first[0] / rate:13.1f}{gaps[-1]:13.1f}", flush=True)
-    lead = min(derived) / max(others) if derived and others else None
+    lead = min(ours) / max(others) if ours and others else None
     if lead is not None:
         print(f"  {'our worse / best peer':38}{lead:13.2f}", flush=True)
     return Outcome(all(gap < LIMIT for gap in gaps), lead)
