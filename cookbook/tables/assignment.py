@@ -1,21 +1,10 @@
 """Which columns play which role. A role needs evidence, and a doubt is never guessed away."""
 
 from cookbook.errors import InputError
-from cookbook.tables.roles import (
-    EVENTS,
-    GROUP,
-    HEADERS,
-    NAMED,
-    PERIODS,
-    VALUE,
-    Role,
-    describes,
-    noun,
-)
+from cookbook.tables.roles import EVENTS, GROUP, NAMED, VALUE, Role, about, describes
 from cookbook.tables.table import SPARE, Table, check_size, listed, option
 
 SIZES = ("trials", "exposure")
-NOT_GROUPS = PERIODS | HEADERS["remarks"] | {"cause", "reason"}
 
 
 def assign(table: Table) -> None:
@@ -28,9 +17,7 @@ def assign(table: Table) -> None:
             raise InputError(f"column {columns[0]!r} cannot be used for two roles")
         found[name] = columns
     while waiting := [role for role in table.request.roles.members if role.name not in found]:
-        rivals = {
-            role: _groups(table) if role is GROUP else _named(table, role) for role in waiting
-        }
+        rivals = {role: _named(table, role) for role in waiting}
         if not any(rivals.values()):
             rivals = {role: _left_over(table, role, len(waiting) == 1) for role in waiting}
         lists = list(rivals.values())
@@ -49,14 +36,9 @@ def assign(table: Table) -> None:
 def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
     """The error for a role that has several possible columns, or none."""
     remedy = f"--{role.name} NAME"
-    columns = [column for column in table.cells if not table.numbers_rows(column)]
-    columns = list(filter(table.is_numeric, rivals)) if role is VALUE else columns
-    if (
-        "value" in table.request.roles.options
-        and columns[1:]
-        and all(map(table.is_numeric, columns))
-    ):
-        remedy += f", or {option('value', *columns)} if each column is a group"
+    wide = rivals if role is VALUE else [c for c in table.cells if not table.numbers_rows(c)]
+    if "value" in table.request.roles.options and wide[1:] and all(map(table.is_numeric, wide)):
+        remedy += f", or {option('value', *wide)} if each column is a group"
     elif role is GROUP and rivals:
         remedy += f", or {option('group', *rivals[:2])} if each pair is a group"
     elif role.name in SIZES:
@@ -74,35 +56,29 @@ def _named(table: Table, role: Role) -> list[str]:
     fit = {column: role.evidence(column) for column in table.spare}
     fit = {c: own for c, own in fit.items() if 0 < own == max(r.evidence(c) for r in roles)}
     best = [column for column in fit if fit[column] == max(fit.values())]
-    return [column for column in best if role.count or table.is_numeric(column)]
-
-
-def _groups(table: Table) -> list[str]:
-    """The columns that are named as the group, and any place that divides the first of them."""
-    named = [column for column in table.spare if GROUP.evidence(column) == NAMED]
-    if not (named := [column for column in named if table.distinct(column) > 1] or named):
+    if role is not GROUP:
+        return [column for column in best if role.count or table.is_numeric(column)]
+    if NAMED not in fit.values():  # a state may be a mere address, with the group in other text
         return []
-    first = min(named, key=lambda c: (table.is_numeric(c), c.lower().endswith(("id", "code"))))
-    places = [c for c in table.spare if GROUP.evidence(c) and not describes(c)]
-    dividing = [c for c in places if table.distinct(c, first) > table.distinct(first)]
-    # A code that goes with the name is no rival to it.
-    rivals = [c for c in named if (table.strata(c) != table.strata(first)).any()]
-    return list(dict.fromkeys([first, *rivals, *dividing]))
+    best = [column for column in best if table.distinct(column) > 1] or best
+    first = min(best, key=lambda c: (table.is_numeric(c), c.lower().endswith(("id", "code"))))
+    # A code that goes with the name is no rival to it, but a town is if two share a St Mary's.
+    rivals = [c for c in best if (table.strata(c) != table.strata(first)).any()]
+    places = [c for c in fit if c not in best and table.distinct(c, first) > table.distinct(first)]
+    return [first, *rivals, *places]
 
 
 def _left_over(table: Table, role: Role, last: bool) -> list[str]:
     """The columns that could play a role which no header names."""
     if role is GROUP:
-        left = [column for column in table.spare if noun(column) not in NOT_GROUPS]
-        labels = [
-            column for column in left if GROUP.evidence(column) or not table.is_numeric(column)
-        ]
+        left = [c for c in table.spare if not about(c, "periods", "remarks", "causes")]
+        labels = [c for c in left if GROUP.evidence(c) or not table.is_numeric(c)]
         if not last:  # the numbers are for the other roles, until those have theirs
             return labels
         codes = [c for c in left if c not in labels and 2 * table.distinct(c) <= len(table.cells)]
         return labels + codes or table.spare or table.unused
-    labels = HEADERS["persons"] | (PERIODS if role.count or role is VALUE else set())
-    left = [column for column in table.spare if not (describes(column) or noun(column) in labels)]
+    kinds = ["persons", "periods"] if role.count or role is VALUE else ["persons"]
+    left = [c for c in table.spare if not (describes(c) or about(c, *kinds))]
     return left if role.inferred and not all(map(role.rules_out, left)) else []
 
 

@@ -9,8 +9,7 @@ from importlib.resources import files
 NAMED, HINTED = 2, 1
 VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 HEADERS = {kind: set(known.split()) for kind, known in VOCABULARY["headers"].items()}
-IDENTIFIERS, PERIODS = HEADERS["identifiers"], HEADERS["periods"]
-COUNTING = {"count", "total", "number", "num", "no", "nr", "n"}
+COUNTING = HEADERS["identifiers"] | {"count", "total", "number", "num", "no", "nr", "n"}
 QUALIFIER = re.compile(r" (?:in|at|after|within|by|for|on|to|with|since|ending|scaled)\b.*")
 SCALED = re.compile(r"100k|(?<!\d)1(?:00)?[, ]?000|000s|‰|/ ?(?:10|year|yr|day|pop)")
 
@@ -26,15 +25,25 @@ def noun(header: str) -> str:
     """What a header is about: "deaths", for "No. of hospital deaths within 30 days (2020)"."""
     said = " ".join(words(re.sub(r"[(\[].*?[)\]]", " ", header)))
     main, *rest = QUALIFIER.sub("", said).split(" of ", 1)
-    *before, last = (rest[0] if rest and main in IDENTIFIERS | COUNTING else main).split() or [""]
-    if before and last in IDENTIFIERS | COUNTING:
+    *before, last = (rest[0] if rest and main in COUNTING else main).split() or [""]
+    if before and last in COUNTING:
         last = before[-1] + "s" * (last == "count" and not before[-1].endswith(("s", "ed")))
     return "expected" if re.search("expected|predicted", said) else last
 
 
+def about(header: str, *kinds: str) -> bool:
+    """Whether the header's noun is of one of these kinds in the vocabulary, such as "periods"."""
+    return any(noun(header) in HEADERS[kind] for kind in kinds)
+
+
+def mentions(header: str, *kinds: str) -> bool:
+    """Whether any word of the header is of one of these kinds."""
+    return any(word in HEADERS[kind] for word in words(header) for kind in kinds)
+
+
 def describes(header: str) -> bool:
     """Whether the column only identifies its row, or holds remarks on it."""
-    return noun(header) in HEADERS["remarks"] or not IDENTIFIERS.isdisjoint(words(header))
+    return about(header, "remarks") or mentions(header, "identifiers")
 
 
 @dataclass(frozen=True)
@@ -63,8 +72,9 @@ class Role:
 
     def rules_out(self, header: str) -> bool:
         """Whether the header says that it is something else, as "death rate" is no count."""
-        never = {*self.never.split(), *(HEADERS["derived"] if self.count else ())}
-        return not never.isdisjoint(words(header)) or (self is not GROUP and describes(header))
+        derived = self.count and mentions(header, "rates", "other_numbers")
+        named_otherwise = not set(self.never.split()).isdisjoint(words(header))
+        return derived or named_otherwise or (self is not GROUP and describes(header))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pandas as pd
 from cookbook.errors import InputError
 from cookbook.tables.cells import MISSING, QUANTITY, loose, text, texts
 from cookbook.tables.request import Request
-from cookbook.tables.roles import HEADERS, noun
+from cookbook.tables.roles import about, noun
 
 MAX_GROUPS = 100_000
 MAX_ROWS = 10_000_000
@@ -62,7 +62,7 @@ class Table:
         if column != self.cells.columns[0] or self.request.roles_named([column]):
             return False
         cells = self.sample(column)
-        if noun(column) in {"", *HEADERS["row_numbers"]}:
+        if not noun(column) or about(column, "row_numbers"):
             return self.is_numeric(column) and len(set(cells)) == len(cells)
         counting = any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
         return counting and len(self.cells.columns) > 2  # with just two, it is a dose or the like

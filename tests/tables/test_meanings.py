@@ -303,7 +303,7 @@ def test_equal_sizes_by_design_or_in_each_year_are_added():
 
 def test_a_clock_is_no_exposure():
     file = "site,time,count\n" + "".join(f"{s},{t},{t % 3}\n" for s in "AB" for t in range(1, 6))
-    assert "may count the same cases" in refusal(file, POISSON)
+    assert "may count 'time' twice" in refusal(file, POISSON)
     assert "use --events" in refusal(lines(",time,value / 1,1871,1120 / 2,1872,1160"), POISSON)
 
 
