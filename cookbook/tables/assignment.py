@@ -76,7 +76,9 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
         if not last:  # the numbers are for the other roles, until those have theirs
             return labels
         codes = [c for c in left if c not in labels and 2 * table.distinct(c) <= len(table.cells)]
-        return labels + codes or table.spare or table.unused
+        # Dates or row numbers can stand for groups only beside counts that are plainly named.
+        plain = all(map(EVENTS.evidence, table.columns.get("events", [""])))
+        return labels + codes or (table.spare or table.unused) * plain
     kinds = ["persons", "periods"] if role.count or role is VALUE else ["persons"]
     left = [c for c in table.spare if not (describes(c) or about(c, *kinds))]
     return left if role.inferred and not all(map(role.rules_out, left)) else []
@@ -85,8 +87,8 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
 def _may_be_values(table: Table) -> bool:
     """Whether the group's column may hold measurements, as in "control, treatment"."""
     [group], [value] = table.group, table.columns["value"]
-    named = GROUP.evidence(group) and ("value" in table.request.chosen or VALUE.evidence(value))
-    if named or not table.is_numeric(group):
+    named = "value" in table.request.chosen or VALUE.evidence(value)
+    if (named and GROUP.evidence(group) == NAMED) or not table.is_numeric(group):
         return False
     codes = [(len(code), code) for code in table.labels(group).categories]
     return codes != sorted(codes) or len(table.cells) < 2 * len(codes)  # codes recur, in order

@@ -42,7 +42,7 @@ def as_table(cells: pd.DataFrame, header: list[str], notes: list[str], request: 
     columns, blank = {}, np.ones(len(cells), bool)
     for i, name in enumerate(header):
         column = _compact(cells[i])
-        empty = np.asarray(pd.isna(column) | (column == ""), bool)
+        empty = np.asarray(pd.isna(column) | (column == "") | (column == "-"), bool)
         if name or not empty.all():
             own = f"{name} (column {i + 1})" if header.count(name) > 1 else name
             columns[own if name else f"column {i + 1}"] = column

@@ -52,7 +52,8 @@ def drop_incomplete(table: Table) -> None:
     gaps |= {column: table.numbers[column].isna().to_numpy() for column in table.numbers}
     for column, gap in () if table.request.drop_missing else gaps.items():
         complaint = "is missing" if column in group else "is missing or not a number"
-        remedy = "choose another column" if gap.all() else "leave them out with --drop-missing"
+        role = next(role for role, columns in table.columns.items() if column in columns)
+        remedy = f"use another --{role} NAME" if gap.all() else "leave them out with --drop-missing"
         table.refuse(gap, column, complaint, remedy)
     incomplete = np.any(list(gaps.values()), axis=0)
     if group and incomplete.any():

@@ -10,7 +10,6 @@ from cookbook.tables.table import Table, check_size, listed, rows
 
 MAX_COUNT = 1e11  # beyond this, rounding in the likelihood spoils the quadrature
 MAX_NUMBER = 1e100  # sums of squares stay finite
-STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
 def _check_numbers(table: Table) -> None:
@@ -72,7 +71,7 @@ def _check_groups(table: Table, frame: pd.DataFrame) -> None:
     [column, *_], alone = table.group, np.full(len(table.cells), len(labels) < 2)
     table.refuse(alone, column, "is the only group", "use another --group NAME")
     table.refuse(table.holds(column, ".*\0.*"), column, "holds a NUL", "remove it")
-    folded = labels.str.casefold().str.translate(STRAIGHT)
+    folded = labels.str.normalize("NFKC").str.casefold().str.findall(r"\w+").str.join(" ")
     if (twins := labels[folded.duplicated(keep=False)]).size:
         table.notes.append(f"Kept {listed(twins, 6)} as different groups.")
     if "value" in frame:  # without variation the posterior of a variance piles up at zero

@@ -42,6 +42,7 @@ SAVED = {
     "last separators": WARDS.replace("\n", ",\n"),
     "last separators in data": WARDS.replace("\n", ",\n").replace("deaths,", "deaths"),
     "units": WARDS.replace("\nA", "\n,(n),(n)\nA"),
+    "dashes for units": WARDS.replace("\nA", "\n,-,-\nA"),
     "footnotes": WARDS + "\nSource: audit, 2020, page 4, table 2\n* provisional\n",
     "quotes": '"ward","operations","deaths"\n"A" ,"47","0"\n"B","1,480","18"\n"C","119","8"\n',
     "extras": "deaths,note,ward,operations,death rate\n0,,A,47,0\n18,x,B,1480,1\n8,,C,119",
