@@ -32,6 +32,7 @@ def is_datum(cell: str) -> bool:
 
 def text(cell: object) -> str:
     """A cell as a spreadsheet shows it, without stray spaces."""
+    cell = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
     if isinstance(cell, str):
         return " ".join(unicodedata.normalize("NFC", cell).split()).strip(" \u200b\ufeff")
     if pd.isna(cell) is True:

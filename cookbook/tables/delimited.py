@@ -31,9 +31,10 @@ def from_text(content: bytes, request: Request) -> Table:
     if not (encoding := request.encoding):
         # A table is not prose, so no sample of it is scored for how much it looks like a language.
         match = from_bytes(content, steps=1, chunk_size=0, cp_isolation=ENCODINGS).best()
-        encoding, match = match.encoding if match else "utf-8", None
+        encoding = match.encoding if match else "UTF-8"
+        del match  # which holds a copy of the text
     try:
-        content = content.decode(encoding).encode()
+        content = content if encoding == "utf_8" else content.decode(encoding).encode()
     except (LookupError, UnicodeError):
         raise InputError(f"the file is not text in {encoding}; give its --encoding") from None
     if b"\0" in content:
@@ -64,7 +65,8 @@ def _parse(content: bytes, mark: str, request: Request) -> Table:
         sum(map(len, csv.reader(_open(content), **form, strict=True)))
     head = list(islice(csv.reader(_open(content), **form), HEAD))
     header, start, notes = find_header(head, request)
-    if mark.isspace() and all(len(row) == len(header) + 1 and row[-1] for row in head[start:]):
+    one_more = all(len(row) == len(header) + 1 and row[-1] for row in head[start:])
+    if one_more and (mark.isspace() or b'\n"1"' in content[:5000]):
         header = ["", *header]  # R's write.table gives the row names no header
 
     if int(widths.max()) * len(widths) > 5 * widths.sum() + 10**7:

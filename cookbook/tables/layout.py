@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import zip_longest
 from statistics import median_high
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from cookbook.errors import InputError
 from cookbook.tables.cells import MISSING, NUMBER, is_datum, text
 from cookbook.tables.request import Request
-from cookbook.tables.table import HEAD, Table, left_out
+from cookbook.tables.table import HEAD, MAX_GROUPS, Table, left_out
 
 # No label starts like a credit, so one may end in a number, as "Source: audit, 2020" does.
 CREDIT = re.compile(r"\W*(?:(?:source|note|quelle)s? ?\d?:|(?:generated|exported)(?::| on ))", re.I)
@@ -40,6 +41,7 @@ def find_header(cells: list[list], request: Request) -> tuple[list[str], int, li
 def as_table(cells: pd.DataFrame, header: list[str], notes: list[str], request: Request) -> Table:
     """The cells under these names, without blank rows, empty columns and footnotes."""
     columns, blank = {}, np.ones(len(cells), bool)
+    cells = cells.set_axis(cells.index.to_flat_index().rename(None))
     for i, name in enumerate(header):
         column = _compact(cells[i])
         empty = np.asarray(pd.isna(column) | (column == "") | (column == "-"), bool)
@@ -48,19 +50,24 @@ def as_table(cells: pd.DataFrame, header: list[str], notes: list[str], request: 
             columns[own if name else f"column {i + 1}"] = column
         blank &= empty
     end = len(blank) - blank[::-1].argmin()
-    frame = pd.DataFrame(columns, cells.index.to_flat_index().rename(None), copy=False)
+    frame = pd.DataFrame(columns, cells.index, copy=False)
     table = Table(frame.iloc[:end], request, notes)
     table.drop(blank[:end], "blank")
     table.drop(_footnotes(table), "notes below the data")
     return table
 
 
-def _compact(column: pd.Series) -> np.ndarray | pd.Categorical:
+def _compact(column: pd.Series) -> Any:
     """Numbers as they are, and anything else as text without stray spaces."""
-    if column.dtype.kind in "biuf":
-        return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy()
-    if pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
+    kind = pd.api.types.infer_dtype(column)
+    if column.dtype.kind in "biu" and not column.hasnans:
+        return column.to_numpy()
+    if kind in ("floating", "decimal"):
+        return column.to_numpy(float, na_value=np.nan)
+    if kind.startswith(("mixed", "unknown")):
         column = column.map(lambda cell: cell if isinstance(cell, float) else text(cell))
+    if column.iloc[: 20 * MAX_GROUPS].nunique() > 10 * MAX_GROUPS:  # too many to be labels
+        return column.astype(object).fillna("")
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     kept = [c if isinstance(c, float) and not np.isnan(c) else text(c) for c in cells.tolist()]
     merged, distinct = pd.factorize(pd.Index(kept, dtype=object))

@@ -9,7 +9,7 @@ from cookbook.tables.assignment import undecided
 from cookbook.tables.numbers import is_coded, read_numbers
 from cookbook.tables.roles import EXPOSURE, GROUP, NAMED, TRIALS, WEIGHTS, about, mentions, noun
 from cookbook.tables.table import Table, listed, option, rows
-from cookbook.tables.totals import SEPARATE
+from cookbook.tables.totals import SEPARATE, drop_totals
 
 OPPOSITES = re.compile(
     r"(deaths|died|dead) (survivors|survived)|alive (dead|died)|fail(ures|ed) (successes|passe[sd])"
@@ -29,10 +29,13 @@ def settle_trials(table: Table) -> None:
     tallies = [column for column in trials or others if binary and _tabulates(table, column)]
     if len(opposite) == 1 and not trials:
         found["trials"] = [events, *opposite]
+        read_numbers(table)
     elif "trials" in chosen and (table.request.separate_rows or not tallies):
         return
     elif len(tallies) == 1 and WEIGHTS.evidence(tallies[0]):
         found |= {"weights": tallies, "trials": []}
+        read_numbers(table)
+        drop_totals(table)  # the counts may show margins that the outcomes alone did not
     elif counts := tallies or (trials if binary and _is_outcome(table) else []):
         raise InputError(
             f"column {events!r} has one of two outcomes in {rows(len(table.cells))}, beside the "
@@ -42,7 +45,6 @@ def settle_trials(table: Table) -> None:
         )
     elif not (trials or is_coded(table, events) or (binary and (_is_outcome(table) or not others))):
         raise undecided(table, TRIALS, [])
-    read_numbers(table)
 
 
 def check_unused(table: Table) -> None:

@@ -23,17 +23,20 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_table(source: Any, request: Request) -> Table:
     """All the columns of any source."""
     if hasattr(source, "get_columns"):  # polars, whose own conversion needs pyarrow
-        source = pd.DataFrame({column.name: column.to_numpy() for column in source.get_columns()})
+        columns = {c.name: c.to_list() if c.dtype.is_nested() else c.to_numpy() for c in source}
+        source = pd.DataFrame(columns)
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source), request)
+    if isinstance(source, str) and source == "-":
+        source = getattr(sys.stdin, "buffer", sys.stdin)
+    if not (isinstance(source, str | os.PathLike) or hasattr(source, "read")):
+        raise InputError(f"expected a path, a file or a DataFrame, not {type(source).__name__}")
     try:
-        if isinstance(source, str | os.PathLike) and source != "-":
+        if hasattr(source, "read"):
+            content = source.read(MAX_BYTES + 1)
+        else:
             with open(os.path.expanduser(source), "rb") as file:
-                return open_table(file, request)
-        if source != "-" and not hasattr(source, "read"):
-            raise InputError(f"expected a path, a file or a DataFrame, not {type(source).__name__}")
-        file = getattr(sys.stdin, "buffer", sys.stdin) if source == "-" else source
-        content = file.read(MAX_BYTES + 1)
+                content = file.read(MAX_BYTES + 1)
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read {source!s:.200}: {error}") from None
     if len(content) > MAX_BYTES:

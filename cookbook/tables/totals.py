@@ -21,7 +21,7 @@ SEPARATE = "--separate-rows if every row is a case of its own"
 
 def drop_totals(table: Table) -> None:
     """Leave out the rows that are certainly totals, and refuse those that may be."""
-    labels = [c for c in table.spare if table.cells[c].dtype == "category"]
+    labels = [column for column in table.spare if table.cells[column].dtype == "category"]
     for column in labels + table.group:
         doubtful = _drop_labelled(table, column)
         if not table.request.separate_rows:
@@ -45,6 +45,8 @@ def _drop_labelled(table: Table, column: str) -> np.ndarray:
     clear, others = table.holds(column, IS_WHOLE) | statistics, set(table.group) - {column}
     if "events" not in table.columns:  # many observations with one label are a group, or a grade
         marked = clear = clear & ~table.cells.duplicated({column, *others}, keep=False).to_numpy()
+    elif table.numbers.shape[1] == 1:  # one patient's outcome is no total, though "both" eyes bled
+        marked = clear = clear & (table.numbers.iloc[:, 0] > 1).to_numpy()
     own, parts, key = table.numbers.to_numpy(), ~(marked | clear | blank), table.strata(*others)
 
     def summary(how: str, key: np.ndarray) -> np.ndarray:

@@ -216,6 +216,54 @@ FORWARD = {
     "a code for a missing count": (BINOMIAL, WARDS + "D,50,-9", ["--where 'deaths!=-9'"], CLEAN),
     "more events than trials": (BINOMIAL, WARDS + "D,5,9", ["--where 'ward!=D'"], CLEAN),
     "a stray separator": (BINOMIAL, WARDS + "D,1,480,9", ["--drop-missing"], CLEAN),
+    "a margin in a frequency table": (
+        BINOMIAL,
+        "ward,sex,died,Freq / A,F,1,3 / A,F,0,9 / A,All,1,3 / A,All,0,9 / B,F,1,2 / B,F,0,4",
+        ["--where 'sex!=All'"],
+        [["A", 12, 3], ["B", 6, 2]],
+    ),
+    "parts that may overlap": (
+        BINOMIAL,
+        "ward,age,n,deaths / A,18+,76,9 / A,65+,61,5 / B,18+,40,6 / B,65+,33,2",
+        ["--where age=18+"],
+        [["A", 76, 9], ["B", 40, 6]],
+    ),
+    "periods that overlap": (
+        BINOMIAL,
+        "ward,period,n,r / A,2018-2020,76,9 / A,2019-2021,61,5 / B,2018-2020,40,6",
+        ["--where period=2018-2020"],
+        [["A", 76, 9], ["B", 40, 6]],
+    ),
+    "rows that nothing tells apart": (
+        BINOMIAL,
+        "ward,n,deaths / A,10,2 / A,20,3 / B,9,1",
+        ["--separate-rows"],
+        [["A", 30, 5], ["B", 9, 1]],
+    ),
+    "regions together at the end": (
+        BINOMIAL,
+        "ward,n,deaths / A,10,2 / B,20,3 / C,15,6 / D,11,1 / North,25,8 / South,31,4",
+        ["--where 'ward!=North' --where 'ward!=South'"],
+        [["A", 10, 2], ["B", 20, 3], ["C", 15, 6], ["D", 11, 1]],
+    ),
+    "a country over suppressed rows": (
+        BINOMIAL,
+        WARDS + "D,20,<5 / England,1666,28",
+        ["--where 'ward!=England'", "--drop-missing"],
+        CLEAN,
+    ),
+    "estimates beside an unfamiliar number": (
+        NORMAL,
+        "school,score,s / A,28,15 / B,8,10",
+        ["--ignore s"],
+        [["A", 28], ["B", 8]],
+    ),
+    "several measures in one column": (
+        NORMAL,
+        "school,variable,value / A,maths,5 / A,height,170 / B,maths,7 / B,height,160",
+        ["--where variable=maths"],
+        [["A", 5], ["B", 7]],
+    ),
     "no header": (
         NORMAL,
         "A,4 / A,6 / B,9",
@@ -250,6 +298,21 @@ def test_a_frequency_table(yes, no, count):
     file = lines(f"ward,died,{count} / A,{no},42 / A,{yes},16 / B,{no},30 / B,{yes},21 / C,{no},55")
     assert rows(file) == [["A", 58, 16], ["B", 51, 21], ["C", 55, 0]]
     assert f"as many times as '{count}' says" in notes(file)
+
+
+def test_one_patient_is_no_total():
+    file = lines("ward,eye,infected / A,left,1 / A,both,1 / A,right,0 / B,left,0 / B,both,1")
+    assert rows(file) == [["A", 3, 2], ["B", 2, 1]]
+
+
+@pytest.mark.parametrize("header", ["x,y", "dose,response"])
+def test_doses_from_one_up_are_no_row_numbers(header):
+    assert rows(lines(f"{header} / 1,2 / 2,4 / 3,5"), XY) == [[1, 2], [2, 4], [3, 5]]
+
+
+def test_row_numbers_are_groups_only_beside_named_counts():
+    assert rows(lines(",hours,failures / 1,90,3 / 2,40,0"), POISSON) == [["1", 90, 3], ["2", 40, 0]]
+    assert "use --group" in refusal(lines(",hours,voltage / 1,90,26 / 2,40,28"), POISSON)
 
 
 def test_rare_counts_in_separate_years_are_no_frequency_table():

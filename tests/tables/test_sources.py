@@ -1,5 +1,6 @@
 import io
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -299,9 +300,10 @@ def test_any_file_is_read_or_refused_in_one_line(roles, header, pieces):
     assert outcome
 
 
-def test_as_r_writes_a_table():
+@pytest.mark.parametrize("separator", " ,\t")
+def test_as_r_writes_a_table(separator):
     file = '"ward" "n" "deaths"\n"1" "A" 47 0\n"2" "B" 1480 18\n"3" "C" 119 8\n'
-    assert rows(file) == CLEAN
+    assert rows(file.replace(" ", separator)) == CLEAN
 
 
 @pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
@@ -316,9 +318,19 @@ def test_cells_of_any_type_in_unused_columns():
     assert rows(pd.DataFrame(CLEAN, columns=HEADER).assign(**extras)) == CLEAN
 
 
+def test_exact_numbers_stay_exact():
+    wards = pd.array([2**60, 2**60 + 1, None], "Int64")
+    frame = pd.DataFrame({"ward": wards, "hours": map(Decimal, ["1.234", "987", "1"]), "falls": 1})
+    expected = [[str(2**60), 1.234, 1], [str(2**60 + 1), 987, 1]]
+    assert rows(frame, POISSON, drop_missing=True) == expected
+
+
 def test_a_polars_frame():
     frame = pl.DataFrame([*CLEAN, ["D", 5, None]], HEADER, orient="row")
-    frame = frame.with_columns(pl.col("ward").cast(pl.Categorical))
+    frame = frame.with_columns(
+        pl.col("ward").cast(pl.Categorical), pair=pl.struct("ward", "deaths")
+    )
+    assert "not LazyFrame" in refusal(frame.lazy())
     assert refusal(frame).startswith("row 3, column 'deaths': the value is missing")
     assert rows(frame, drop_missing=True) == CLEAN
 
