@@ -72,14 +72,18 @@ def _parse(content: bytes, mark: str, request: Request) -> Table:
     if int(widths.max()) * len(widths) > 5 * widths.sum() + 10**7:
         raise InputError(f"row {widths.argmax() + 1} has {widths.max():,} cells; remove it")
 
-    # In a long file, numbers that seldom recur are no labels, and would be slow to read as text.
-    firsts = zip(*head[start:], strict=False) if len(widths) > 10**6 and mark != ";" else ()
-    plain = [len(set(filter(PLAIN_NUMBER.fullmatch, cells))) > 0.8 * HEAD for cells in firsts]
+    types: dict[int, Any] = dict.fromkeys(range(widths.max()), object)
+    if len(widths) > 10**6 and mark != ";":  # where text in every cell would take gigabytes
+        for i, sample in enumerate(map(set, zip(*head[start:], strict=False))):
+            if len(sample) < 0.8 * HEAD:
+                types[i] = "category"
+            elif all(map(PLAIN_NUMBER.fullmatch, sample - {"", "NA"})):
+                del types[i]  # numbers that seldom recur are no labels
     with warnings.catch_warnings(action="ignore"):  # that a column holds both numbers and text
         cells = pd.read_csv(
             _open(content),
             names=range(max(widths.max(), len(header))),
-            dtype={i: object for i in range(widths.max()) if not any(plain[i : i + 1])},
+            dtype=types,
             float_precision="round_trip",
             skiprows=start,
             skip_blank_lines=False,
