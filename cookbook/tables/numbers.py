@@ -37,10 +37,11 @@ def read_numbers(table: Table) -> None:
         else:
             written[column] = _readings(table, column, roles[column])
 
-    # The file's decimal mark is the one that alone can read some cell.
+    # The decimal mark is the one that alone can read some cell, in the column or else in another.
     proven = {m for both in written.values() for m in OTHER if _only_with(m, both).any()}
     for column, both in written.items():
-        mark = table.request.decimal or (min(proven) if len(proven) == 1 else None)
+        marks = {mark for mark in OTHER if _only_with(mark, both).any()} or proven
+        mark = table.request.decimal or (min(marks) if len(marks) == 1 else None)
         mark = mark or _customary(table, column, both, roles[column])
         table.numbers[column] = values = both[mark]
         if (unusual := ~np.isnan(values) & table.holds(column, f".*[,{OTHER[mark]}].*")).any():

@@ -55,6 +55,8 @@ def _drop_labelled(table: Table, column: str) -> np.ndarray:
     equal = np.isclose(own, summary("mean", key), rtol=0.02) & (clear[:, None] | (own % 1 > 0))
     for run in (key, np.cumsum(~parts) - ~parts):  # its parts are all the others, or just above it
         equal |= np.isclose(own, summary("sum", run), rtol=0.002)
+    # A part that is missing leaves the total above the sum.
+    equal |= clear[:, None] & np.isnan(own[parts]).any(axis=0) & (own > summary("sum", key))
     totals = ~parts & (equal | np.isnan(own)).all(axis=1) & (equal & (own != 0)).any(axis=1)
     # Groups add up to their whole, but other parts may overlap.
     large = ~(own < summary("sum" if column in table.group else "max", key)).any(axis=1)

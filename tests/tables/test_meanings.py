@@ -66,7 +66,7 @@ FORWARD = {
     "a total over suppressed rows": (
         BINOMIAL,
         WARDS + "D,20,* / Total,1666,29",
-        ["--where 'ward!=Total'", "--drop-missing"],
+        ["--drop-missing"],
         CLEAN,
     ),
     "a rate": (
