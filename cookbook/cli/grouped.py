@@ -52,7 +52,8 @@ def _parser(recipe: Recipe) -> Parser:
 def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     columns = column_options(args, recipe.roles)
     if columns and args.file is None:
-        raise InputError(f"--{next(iter(columns))} needs a file; give its path, or - for stdin")
+        flag = next(iter(columns)).replace("_", "-")
+        raise InputError(f"--{flag} needs a file; give its path, or - for stdin")
     recipe.family.check_threshold(args.threshold)
     if args.out is not None:
         report.check_folder(args.out)
