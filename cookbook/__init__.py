@@ -15,6 +15,8 @@ __all__ = [  # noqa: F405
     "ConditionalError",
     "Conjugate",
     "ConvergenceError",
+    "Forward",
+    "Hamiltonian",
     "Metropolis",
     "check",
     "derive",

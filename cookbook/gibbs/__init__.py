@@ -5,6 +5,8 @@ from cookbook.gibbs.collapsed import Collapsed
 from cookbook.gibbs.derivation import derive
 from cookbook.gibbs.explanation import explain
 from cookbook.gibbs.failure import ConvergenceError
+from cookbook.gibbs.forward import Forward
+from cookbook.gibbs.hamiltonian import Hamiltonian
 from cookbook.gibbs.sampling import sample
 from cookbook.gibbs.steps import Conjugate, Metropolis, check
 
@@ -13,6 +15,8 @@ __all__ = [
     "ConditionalError",
     "Conjugate",
     "ConvergenceError",
+    "Forward",
+    "Hamiltonian",
     "Metropolis",
     "check",
     "derive",

@@ -1,5 +1,6 @@
 """One chain's progress through warm-up and sampling, under either driver."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.moves.base import Move
 
 SHORTEST_WINDOW = 10
+WATCHED = 32  # draws of a window, at most, for the moves that watch them
 
 
 class Sweep:
@@ -52,6 +54,7 @@ class Chain:
         self.sweep, self.rng, self.traces = sweep, rng, traces
         self.state = {x: np.array(v, x.dtype, order="C") for x, v in (start | sweep.memory).items()}
         self.work = 0  # operations so far, as the kernel counts them
+        self._watchers = [move for move in sweep.moves if move.watches]
         self._failures = [
             (text, self.state[x]) for move in sweep.moves for text, x in move.failures.items()
         ]
@@ -71,17 +74,21 @@ class Chain:
         """Start a window of warm-up or, when there are no more, the draws."""
         self._done = 0  # sweeps of this stage
         for move in self.sweep.moves:
-            move.prepare(self.state, warming_up=bool(self._windows))
+            move.prepare(self.state, left=sum(self._windows))
         for _, failed in self._failures:  # far from the posterior, a conditional may underflow
             failed[...] = False
 
     def advance(self, sweeps: int) -> None:
         while sweeps and self._windows:
-            now = min(sweeps, self._windows[-1] - self._done)
+            window = self._windows[-1]
+            stride = math.ceil(window / WATCHED) if self._watchers else window
+            now = min(sweeps, window - self._done, stride - self._done % stride)
             self.work += self._run(0, 0, now)
             self._done += now
             sweeps -= now
-            if self._done == self._windows[-1]:
+            for move in self._watchers if self._done % stride == 0 else ():
+                move.watch(self.state)
+            if self._done == window:
                 for move in self.sweep.moves:
                     move.adapt(self.state, self._done)
                 self._windows.pop()

@@ -15,7 +15,7 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals
 from cookbook.gibbs.rounds import Run, until_converged
-from cookbook.gibbs.step import Step, flattened
+from cookbook.gibbs.step import Step, flattened, verified_moves
 
 DRAWS = TUNE = 1000
 
@@ -41,7 +41,7 @@ def sample(
 
     Parameters
     ----------
-    steps : list of Conjugate, Metropolis and Collapsed steps, optional
+    steps : list of the cookbook's steps, optional
         Exactly one for each free variable. The default is `derive(model)`.
     draws, tune : int, optional
         The draws to keep and the sweeps of warm-up, for each chain. If one is given, the other is
@@ -84,10 +84,8 @@ def sample(
     kept = recorded_variables(joint.model, var_names)
     steps = derive(joint.model) if steps is None else steps
     require_one_step_each(joint.model, steps)
-    for step in steps:
-        step.verify(joint, check=None if check else False)
+    moves = verified_moves(steps, joint, check=None if check else False)
 
-    moves = [move for step in steps for move in step.moves(joint)]
     rngs = get_random_generator(random_seed).spawn(chains)
     starts = [joint.start(rng, given) for rng, given in zip(rngs, each, strict=True)]
     run = Run(joint, moves, kept, starts, rngs, int(draws or DRAWS), cores, progressbar)
@@ -107,8 +105,8 @@ def require_one_step_each(model: pm.Model, steps: Sequence[Any]) -> None:
             rvs = [model.values_to_rvs.get(x, x) for x in getattr(step, "vars", [])]
             raise TypeError(
                 f"cookbook.sample cannot compile the {type(step).__name__} step"
-                f"{' of ' + names(rvs) if rvs else ''}. Use the cookbook's Conjugate, Metropolis "
-                "or Collapsed, or run these steps with pm.sample(step=...)."
+                f"{' of ' + names(rvs) if rvs else ''}. Use one of the cookbook's own, such as "
+                "Metropolis or Hamiltonian, or run these steps with pm.sample(step=...)."
             )
         if step.model is not model:
             raise ValueError(f"The step of {names(step.rvs)} was built for another model.")

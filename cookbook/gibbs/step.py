@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,7 +25,15 @@ class Step(BlockedStep):
     """A step that both `pm.sample` and `cookbook.sample` can run.
 
     It compiles nothing until it is run, and starts its tuning afresh with every chain.
+
+    Attributes
+    ----------
+    ignoring : Forward step or None
+        If given, this step sees the density with that one's variables integrated out. They are
+        drawn afresh before any other step can read them.
     """
+
+    ignoring: "Step | None" = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         # PyMC's version splits the first argument into several steps.
@@ -52,9 +61,9 @@ class Step(BlockedStep):
     def describe(self, notation: Text) -> list["Line"]:
         """What `explain` says of the step."""
 
-    def conditionals(self) -> dict[Variable, Variable | None]:
-        """The full conditional from which each variable is drawn, or None for another update."""
-        return dict.fromkeys(self.rvs)
+    def view(self, joint: Joint) -> Joint:
+        """The density that the step is to leave unchanged."""
+        return joint.without(self.ignoring.rvs) if self.ignoring else joint
 
     def stat_names(self) -> list[str]:
         return []
@@ -82,8 +91,7 @@ class Step(BlockedStep):
         reads = [*graphs, *(x.get_value(borrow=True) for x in data if hasattr(x, "dtype"))]
         if self._prepared is None or [*map(id, reads)] != [*map(id, self._prepared.reads)]:
             joint = Joint(self.model, initvals)
-            self.verify(joint)
-            sweep = Sweep(joint, self.moves(joint))
+            sweep = Sweep(joint, verified_moves([self], joint))
             Chain(sweep, joint.example, np.random.default_rng(0)).begin(tune=0)  # compiles
             self._prepared = Prepared(sweep, reads)
         return self._prepared.sweep
@@ -136,6 +144,18 @@ class Prepared(NamedTuple):
     reads: list[Any]
 
 
+def verified_moves(steps: Sequence[Step], joint: Joint, check: bool | None = None) -> list[Move]:
+    """The moves of a sweep through the steps, once each step has been held to the model."""
+    ordered: list[Step] = []
+    for step, following in zip_longest(steps, steps[1:]):
+        ordered.append(step)
+        if step.ignoring and not (following and step.ignoring in (following, following.ignoring)):
+            ordered.append(step.ignoring)
+    for step in ordered:
+        step.verify(step.view(joint), check=check)
+    return [move for step in ordered for move in step.moves(step.view(joint))]
+
+
 def free_variable(model: pm.Model, variable: Any) -> Variable:
     if isinstance(variable, Variable):
         rv = model.values_to_rvs.get(variable, variable)
@@ -147,6 +167,11 @@ def free_variable(model: pm.Model, variable: Any) -> Variable:
         f"{given} is not a free variable of this model. A step takes the variable itself, one "
         f"of: {names}."
     )
+
+
+def require_continuous(rvs: Sequence[Variable]) -> None:
+    if discrete := [rv.name for rv in rvs if not rv.dtype.startswith("float")]:
+        raise ValueError(f"{', '.join(discrete)} is discrete: give it a step of its own.")
 
 
 def flattened(steps: Any) -> list[Any]:

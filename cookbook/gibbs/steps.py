@@ -10,12 +10,16 @@ from pytensor.graph.basic import Variable
 from cookbook.gibbs.checking.conditionals import check_conditional, check_form
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
+from cookbook.gibbs.graphs.shapes import as_one
 from cookbook.gibbs.graphs.starts import Initvals
+from cookbook.gibbs.graphs.structure import independent_elements
 from cookbook.gibbs.moves.base import Move, acceptance_name
+from cookbook.gibbs.moves.colours import ColourWalk, number_of_classes
 from cookbook.gibbs.moves.draws import Draw
+from cookbook.gibbs.moves.exchange import Exchange
 from cookbook.gibbs.moves.noncentred import NonCentredWalk, scaled_effects
-from cookbook.gibbs.moves.walks import walk
-from cookbook.gibbs.step import Line, Step, flattened
+from cookbook.gibbs.moves.walks import BlockWalk, ElementWalk
+from cookbook.gibbs.step import Line, Step, flattened, require_continuous
 from cookbook.gibbs.writing import formula
 from cookbook.gibbs.writing.notation import Text
 
@@ -27,7 +31,8 @@ class Conjugate(Step):
 
     Parameters
     ----------
-    var : free variable of the model
+    var : free variable of the model, or a list of continuous ones
+        A list is drawn as one vector, which holds all their elements in that order.
     conditional : distribution
         Made with `.dist()`, from the model's other variables and the data. It is resized to
         `var`, with an independent draw for each element.
@@ -46,15 +51,16 @@ class Conjugate(Step):
 
     def __init__(
         self,
-        var: Variable,
+        var: Variable | Sequence[Variable],
         conditional: Variable,
         *,
         check: bool = True,
         reason: str | None = None,
         model: pm.Model | None = None,
     ):
-        super().__init__([var], reason, model)
-        (self.var,) = self.rvs
+        super().__init__(flattened(var), reason, model)
+        self.var = as_one(self.rvs)
+        require_continuous(self.rvs if len(self.rvs) > 1 else [])
         is_expression = isinstance(conditional, Variable) and conditional.owner is not None
         if not is_expression or conditional in self.model.basic_RVs:
             raise TypeError(
@@ -65,20 +71,17 @@ class Conjugate(Step):
         self.array_names = formula.array_names(conditional, self.model)
 
     def moves(self, joint: Joint) -> list[Move]:
-        return [Draw(joint, self.var, self.conditional)]
+        return [Draw(joint, self.rvs, self.conditional)]
 
     def describe(self, notation: Text) -> list[Line]:
-        name = notation.name(self.var.name)
+        name = notation.listed(rv.name for rv in self.rvs)
         drawn = formula.Writer(notation, self.array_names).distribution(self.conditional)
         return [Line(self, name, f"{notation.given_rest(name)} {notation.symbol('~')} {drawn}")]
 
-    def conditionals(self) -> dict[Variable, Variable | None]:
-        return {self.var: self.conditional}
-
     def verify(self, joint: Joint, *, check: bool | None = None) -> None:
-        check_form(joint, self.var, self.conditional)
+        check_form(joint, self.rvs, self.conditional)
         if self.checked if check is None else check:
-            check_conditional(joint, self.var, self.conditional)
+            check_conditional(joint, self.rvs, self.conditional)
 
     def graphs(self) -> list[Variable]:
         return [*super().graphs(), self.conditional]
@@ -87,9 +90,9 @@ class Conjugate(Step):
 class Metropolis(Step):
     """A random walk on PyMC's unconstrained scale, tuned in warm-up only.
 
-    It evaluates just the terms of the joint density that involve the variable. Conditionally
-    independent elements of an array are accepted one by one; other arrays move as a whole. The
-    share of proposals accepted is the statistic `accepted_<name>`.
+    It evaluates just the terms of the joint density that involve the variable. The elements
+    of an array are accepted one by one if they are conditionally independent or discrete; other
+    arrays move as a whole. The share of proposals accepted is the statistic `accepted_<name>`.
 
     Parameters
     ----------
@@ -128,7 +131,7 @@ class Metropolis(Step):
 
     def moves(self, joint: Joint) -> list[Move]:
         carried = [NonCentredWalk(joint, self.rvs[0], self.carrying)] if self.carrying else []
-        return [*(walk(joint, rvs) for rvs in self.blocks), *carried]
+        return [*(move for rvs in self.blocks for move in walks(joint, rvs)), *carried]
 
     def describe(self, notation: Text) -> list[Line]:
         def scale(rv: Variable) -> str:
@@ -149,6 +152,17 @@ class Metropolis(Step):
         return [acceptance_name(rvs) for rvs in self.blocks]
 
 
+def walks(joint: Joint, rvs: list[Variable]) -> list[Move]:
+    """Elements move singly where they are independent or discrete, and otherwise together."""
+    rv, *more = rvs
+    elements = independent_elements(joint.model, rv) if rv.ndim else {}
+    if not more and elements is not None:
+        return [ElementWalk(joint, rv, elements)]
+    counts = all("int" in x.dtype and number_of_classes(x) is None for x in rvs)
+    walk = ColourWalk(joint, rv) if "int" in rv.dtype and not more else BlockWalk(joint, rvs)
+    return [walk, Exchange(joint, rvs)] if counts else [walk]
+
+
 @in_double
 def check(steps: Any, initvals: Initvals | None = None) -> None:
     """Hold each conditional to the model's joint density.
@@ -165,4 +179,4 @@ def check(steps: Any, initvals: Initvals | None = None) -> None:
     joint_of = cache(lambda model: Joint(model, initvals))
     for step in flattened(steps):
         if isinstance(step, Step):
-            step.verify(joint_of(step.model), check=True)
+            step.verify(step.view(joint_of(step.model)), check=True)

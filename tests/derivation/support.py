@@ -6,6 +6,8 @@ import numpy as np
 import pymc as pm
 
 import cookbook as cb
+from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.derivation.exact import full_conditional
 from cookbook.gibbs.graphs.families import family
 from cookbook.gibbs.graphs.operations import is_random
 
@@ -36,10 +38,7 @@ def drawn_from(conditional):
 
 def checked_families(model):
     """The family of each variable's conditional, or None, once all are held to the joint."""
-    steps = cb.derive(model)
-    cb.check(steps)
-    return {
-        var.name: family(drawn_from(step.conditional)) if isinstance(step, cb.Conjugate) else None
-        for step in steps
-        for var in step.rvs
-    }
+    cb.check(cb.derive(model))
+    found = {var: full_conditional(Blanket(model, var)).conditional for var in model.free_RVs}
+    cb.check([cb.Conjugate(var, x, model=model) for var, x in found.items() if x is not None])
+    return {var.name: None if x is None else family(drawn_from(x)) for var, x in found.items()}

@@ -7,6 +7,8 @@ import pytest
 from pymc.distributions import transforms
 
 import cookbook as cb
+from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.derivation.exact import full_conditional
 from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.families import stored_parameters
 from tests.derivation.support import (
@@ -217,11 +219,12 @@ DECLINED = {
 
 
 @pytest.mark.parametrize("name", DECLINED)
-def test_what_is_not_conjugate_gets_metropolis_and_a_reason(name):
+def test_what_is_not_conjugate_has_no_conditional_and_a_reason(name):
     prior, shape, children, reason = DECLINED[name]
-    step, *_ = cb.derive(built(lambda: children(PRIORS[prior](shape=shape))))
-    assert isinstance(step, cb.Metropolis)
-    assert reason in str(cb.explain(step))
+    model = built(lambda: children(PRIORS[prior](shape=shape)))
+    proof = full_conditional(Blanket(model, model.free_RVs[0]))
+    assert proof.conditional is None
+    assert reason in proof.reason
 
 
 def wishart():

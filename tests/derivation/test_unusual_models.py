@@ -101,7 +101,7 @@ def no_data():
     pm.Wishart("omega", 3, COVARIANCE)
     pm.Multinomial("counts", 5, [0.2, 0.8])
     return {
-        "mu": None, "rate": "Gamma", "t": None, "omega": "Wishart", "counts": "Multinomial"
+        "mu": None, "rate": "Gamma", "t": "StudentT", "omega": "Wishart", "counts": "Multinomial"
     }  # fmt: skip
 
 

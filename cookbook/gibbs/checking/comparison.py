@@ -4,14 +4,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate, with_data_evaluated
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import as_one
 from cookbook.gibbs.graphs.stability import stabilised
+from cookbook.gibbs.graphs.starts import between
 
 ROUNDING = {"float64": 1e-13, "float32": 2e-7}  # the relative error that a term may have
 
@@ -34,12 +35,19 @@ class Comparison:
     """`claimed` is the log density of `conditional` at `x`."""
 
     def __init__(
-        self, joint: Joint, rv: Variable, conditional: Variable, x: Variable, claimed: Variable
+        self,
+        joint: Joint,
+        rvs: list[Variable],
+        conditional: Variable,
+        x: Variable,
+        claimed: Variable,
     ):
-        self.joint, self.rv, self.conditional = joint, rv, conditional
+        self.joint, self.rvs, self.rv, self.conditional = joint, rvs, as_one(rvs), conditional
         self._x, self._density = x, claimed
-        self.value = joint.model.rvs_to_values[rv]
-        terms = {rv: joint.natural_terms[rv]} | joint.involving([rv], joint.natural_terms)
+        self.values = [joint.model.rvs_to_values[rv] for rv in rvs]
+        terms = {rv: joint.natural_terms[rv] for rv in rvs} | joint.involving(
+            rvs, joint.natural_terms
+        )
         inputs = [*joint.values, x]
         graphs = with_data_evaluated(
             [stabilised(claimed), stabilised(conditional), *terms.values()], inputs
@@ -48,8 +56,8 @@ class Comparison:
         self._claimed = interpret(inputs, graphs[0])
         self._draw = simulate(joint.values, graphs[1:2])
         self._terms = interpret(joint.values, graphs[2:])
-        self._forward = interpret(inputs, pt.as_tensor(joint.forward(rv, x)))
-        self._backward = interpret(joint.values, joint.of_values(rv))
+        self._forward = interpret(inputs, list(joint.placed(rvs, x).values()))
+        self._backward = interpret(joint.values, joint.of_values(self.rv))
 
     def claimed_at(self, value: Variable) -> Variable:
         return substituted(self._density, {self._x: self._x.type.filter_variable(value)})
@@ -57,13 +65,17 @@ class Comparison:
     def own_value(self, point: Point) -> np.ndarray:
         return self._backward(*point.values())
 
+    def placed(self, point: Point, x: np.ndarray) -> Point:
+        """The unconstrained values at which the variable equals `x`."""
+        return dict(zip(self.values, self._forward(*point.values(), x), strict=True))
+
     def draw(self, point: Point, rng: np.random.Generator) -> np.ndarray:
         return np.asarray(self._draw(rng, *point.values())[0], self.rv.dtype)
 
     def read(self, point: Point, x: np.ndarray) -> Reading:
         terms, claimed = [np.array(-np.inf)], np.array(-np.inf)
         with suppress(*UNDEFINED):
-            moved = point | {self.value: self._forward(*point.values(), x)}
+            moved = point | self.placed(point, x)
             # Some constraints, such as an ordering, live in the transform alone.
             back, rtol = self.own_value(moved), max(1e-6, 1000 * self.rounding)
             if np.allclose(back, x, rtol=rtol, atol=rtol / 1000 * abs(x).max()):
@@ -91,15 +103,16 @@ class Comparison:
             )
 
         moves = []
-        here, there = (self._forward(*point.values(), r.x) for r in (reading, other))
+        here, there = (self.placed(point, r.x) for r in (reading, other))
         for _ in range(4):
             # New last digits show how much each density hangs on them.
             r = self.read({value: nudged(x) for value, x in point.items()}, nudged(reading.x))
             moves.append(abs(r.joint - reading.joint) + abs(r.claimed - reading.claimed))
             # A short way towards the other value, a real gap hardly changes and rounding does.
-            if here.dtype.kind == "f":
-                near = np.asarray(here + 1e-5 * rng.random() * (there - here))
-                r = self.read(point, self.own_value(point | {self.value: near}))
+            if reading.x.dtype.kind == "f":
+                r = self.read(
+                    point, self.own_value(point | between(here, there, 1e-5 * rng.random()))
+                )
                 moves.append(abs(r.gap - reading.gap))
         return max(filter(np.isfinite, moves), default=0.0)
 

@@ -25,6 +25,7 @@ from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, parents, simulate
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.shapes import as_one
 from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.graphs.structure import bounded_by
 
@@ -37,9 +38,10 @@ class ConditionalError(ValueError):
     """A conditional disagrees with its model, or cannot be held to it."""
 
 
-def check_form(joint: Joint, rv: Variable, distribution: Variable) -> None:
+def check_form(joint: Joint, rvs: list[Variable], distribution: Variable) -> None:
     """What must hold even to sample a wrong conditional: a draw has the variable's shape."""
-    if moved := bounded_by(joint.model, rv):
+    rv = as_one(rvs)
+    if moved := [x for one in rvs for x in bounded_by(joint.model, one)]:
         raise ConditionalError(
             f"The bounds of {moved[0].name} depend on {rv.name}, so a draw of {rv.name} would "
             f"move it too. Give {moved[0].name} default_transform=None, or use Metropolis."
@@ -110,7 +112,8 @@ def _underflows(joint: Joint, conditional: Variable, point: Point) -> bool:
     return False
 
 
-def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> None:
+def check_conditional(joint: Joint, rvs: list[Variable], distribution: Variable) -> None:
+    rv = as_one(rvs)
     conditional = joint.conditional(rv, distribution)
     x = rv.type()
     try:
@@ -122,7 +125,7 @@ def check_conditional(joint: Joint, rv: Variable, distribution: Variable) -> Non
             f"The conditional given for {rv.name} has no density that PyMC can work out, so it "
             "cannot be checked. Write it as one distribution of this model's variables."
         )
-    comparison = Comparison(joint, rv, conditional, x, claimed)
+    comparison = Comparison(joint, rvs, conditional, x, claimed)
     rng = np.random.default_rng(0)
     points = joint.starts.trial_points
     elsewhere = [comparison.own_value(point) for point in points]

@@ -40,11 +40,11 @@ POWERS = {
 def scalars(comparison: Comparison, point: Point) -> dict[str, float]:
     """The other scalar variables that the comparison involves."""
     joint = comparison.joint
-    terms = joint.involving([comparison.rv], joint.natural_terms).values()
+    terms = joint.involving(comparison.rvs, joint.natural_terms).values()
     rvs = [
         rv
         for rv, value in zip(joint.model.free_RVs, joint.values, strict=True)
-        if rv.ndim == 0 and rv is not comparison.rv and any(mentions(t, [value]) for t in terms)
+        if rv.ndim == 0 and rv not in comparison.rvs and any(mentions(t, [value]) for t in terms)
     ]
     values = comparison.evaluate(point, [joint.of_values(rv) for rv in rvs])
     return {rv.name: float(value) for rv, value in zip(rvs, values, strict=True)}
@@ -59,7 +59,7 @@ def diagnose(comparison: Comparison, point: Point, a: Reading, b: Reading) -> st
     """`a` and `b` are readings whose gaps differ."""
     rv, name = comparison.rv, families.family(comparison.conditional)
     plain = f"Between two values its log density is out by {abs(a.gap - b.gap):.3g}."
-    if name not in FORMS:
+    if name not in FORMS or len(comparison.rvs) > 1:
         return plain
     x, index = offending_element(comparison, point, a, b)
     label = f"{rv.name}{list(index)}" if index else rv.name

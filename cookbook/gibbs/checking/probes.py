@@ -31,11 +31,11 @@ def extremes(
     yield from (x + FAR * step, x - FAR * step)
     if x.size > 1:
         yield from (x + FAR * abs(step), x - FAR * abs(step))
-    if comparison.rv.owner.op.ndim_supp == 0:
+    if all(rv.owner.op.ndim_supp == 0 for rv in comparison.rvs):
         yield from (NEAR * x, 1 - NEAR * (1 - x))
         for shift in (np.log(NEAR), -np.log(NEAR)):
-            moved = np.asarray(point[comparison.value] + shift)
-            yield comparison.own_value(point | {comparison.value: moved})
+            moved = {value: np.asarray(point[value] + shift) for value in comparison.values}
+            yield comparison.own_value(point | moved)
 
 
 def neighbours(
@@ -62,7 +62,7 @@ def most_suspect(
     elements: dict[Variable, Variable],
 ) -> np.intp:
     """The element whose odds of that move differ most between the model and the conditional."""
-    joint, rv, value = comparison.joint, comparison.rv, comparison.value
+    joint, rv, (value,) = comparison.joint, comparison.rv, comparison.values
     proposal, _ = within_support(joint, [rv], {value: value + sign}, one_by_one=True)
     old, new = (comparison.claimed_at(at) for at in (value, proposal[value]))
     ratios = [log_ratios(joint, rv, elements, proposal), new - old]

@@ -14,7 +14,7 @@ from cookbook.gibbs.graphs.evaluation import mentions
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.moves.base import Move, acceptance_name
 from cookbook.gibbs.moves.walks import LARGEST_COVARIANCE
-from cookbook.gibbs.step import Line, Step, flattened
+from cookbook.gibbs.step import Line, Step, flattened, require_continuous
 from cookbook.gibbs.steps import Conjugate
 from cookbook.gibbs.writing.notation import Text
 
@@ -44,14 +44,14 @@ class Collapsed(Step):
         reason: str | None = None,
         model: pm.Model | None = None,
     ):
-        if not isinstance(over, Conjugate):
-            raise TypeError(f"`over` must be a Conjugate step, not {over!r}.")
+        if not isinstance(over, Conjugate) or len(over.rvs) > 1:
+            raise TypeError(f"`over` must be a Conjugate step of one variable, not {over!r}.")
         self.over = over
         super().__init__([*flattened(vars), over.var], reason, model or over.model)
+        self.ignoring = over.ignoring
         if not self.hyper or len(set(self.rvs)) < len(self.rvs):
             raise ValueError(f"Collapsed needs distinct variables other than {over.var.name}.")
-        if discrete := [rv.name for rv in self.hyper if not rv.dtype.startswith("float")]:
-            raise ValueError(f"{', '.join(discrete)} is discrete: give it a step of its own.")
+        require_continuous(self.hyper)
 
     @property
     def hyper(self) -> list[Variable]:
@@ -82,9 +82,6 @@ class Collapsed(Step):
             + notation.prose(" integrated out")
         )
         return [Line(self, names, names + how), *self.over.describe(notation)]
-
-    def conditionals(self) -> dict[Variable, Variable | None]:
-        return self.over.conditionals()
 
     def stat_names(self) -> list[str]:
         return [acceptance_name(self.hyper)]

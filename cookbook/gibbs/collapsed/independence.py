@@ -97,7 +97,7 @@ class IndependenceMetropolis(Move):
         if self.moments:
             self.moments.restart(state)
 
-    def prepare(self, state: State, warming_up: bool) -> None:
+    def prepare(self, state: State, left: int) -> None:
         state[self.accepted][...] = 0
 
     def adapt(self, state: State, sweeps: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pytensor.graph.basic import Apply
-from pytensor.tensor.basic import Alloc, MakeVector, ScalarFromTensor, TensorFromScalar
+from pytensor.tensor.basic import Alloc, Join, MakeVector, ScalarFromTensor, TensorFromScalar
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.shape import SpecifyShape
@@ -84,6 +84,11 @@ def indexed_axes(node: Apply) -> range | None:
     return range(axes[0], axes[-1] + 1) if adjacent and integers else None
 
 
+def is_sliced(node: Apply) -> bool:
+    """Whether the node indexes by slices alone, and those have no step."""
+    return all(isinstance(entry, slice) and entry.step is None for entry in node.op.idx_list)
+
+
 def is_plain(node: Apply) -> bool:
     op = node.op
     if isinstance(op, Elemwise):
@@ -93,5 +98,7 @@ def is_plain(node: Apply) -> bool:
     if isinstance(op, RandomVariable):
         return class_name(op) in DRAWS
     if isinstance(op, GATHERS + SCATTERS):
-        return indexed_axes(node) is not None and not getattr(op, "ignore_duplicates", False)
-    return isinstance(op, (MakeVector, *POINTWISE))
+        return (is_sliced(node) or indexed_axes(node) is not None) and not getattr(
+            op, "ignore_duplicates", False
+        )
+    return isinstance(op, (MakeVector, Join, *POINTWISE))

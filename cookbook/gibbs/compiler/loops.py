@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain, repeat
 
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.traversal import toposort
 from pytensor.scalar import BinaryBitOp, LogicalComparison, UnaryBitOp
-from pytensor.tensor.basic import Alloc, MakeVector
+from pytensor.tensor.basic import Alloc, Join, MakeVector
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
+from pytensor.tensor.math import Sum
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.shape import SpecifyShape
 from pytensor.tensor.type_other import NoneTypeT
@@ -22,6 +24,7 @@ from cookbook.gibbs.compiler.expressions import (
     empty,
     indexed_axes,
     is_plain,
+    is_sliced,
 )
 from cookbook.gibbs.compiler.source import Index, Source, converted, element
 from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS
@@ -46,13 +49,11 @@ def needing_storage(nodes: list[Apply], outputs: Sequence[Variable]) -> set[Vari
         pointwise = is_plain(node) and isinstance(node.op, POINTWISE)
         if not (pointwise and rank(out) and len(readers[out]) == 1):
             stored.add(out)
-        if (
-            isinstance(node.op, (DimShuffle, *ALIASES))
-            and rank(out)
-            and out in stored
-            and out not in whole
-        ):
-            stored.remove(out)  # a mere view: store what it shows
+        view = isinstance(node.op, (DimShuffle, *ALIASES)) or (
+            isinstance(node.op, GATHERS) and is_sliced(node)
+        )
+        if view and rank(out) and out in stored and out not in whole:
+            stored.remove(out)  # store what it shows
             stored.add(node.inputs[0])
         for x in node.inputs:
             readers[x] |= {node} if out in stored else readers[out]
@@ -70,7 +71,7 @@ class Loops:
         self.names = dict(given)
         self.shapes = {x: self.stored_shape(x) for x in given}
         self.elements: dict[tuple[Variable, tuple[str, ...]], str] = {}
-        self.picked: dict[Apply, list[str]] = {}  # the shape of each indexing's indices together
+        self.picked: dict[Apply, list[str]] = {}  # the indices' common shape, or the slices' starts
         nodes = list(toposort(outputs, blockers=given))
         stored = needing_storage(nodes, outputs)
         for node in nodes:
@@ -125,6 +126,12 @@ class Loops:
             return self.holding(shape, parameters, stretch=True)
         if isinstance(op, MakeVector):
             return [str(len(inputs))]
+        if isinstance(op, Join):
+            shapes = [list(self.shapes[x]) for x in inputs]
+            length = self.source.length(" + ".join(shape.pop(op.axis) for shape in shapes))
+            for other in shapes[1:]:
+                self.source.agreed(shapes[0], other)
+            return [*shapes[0][: op.axis], length, *shapes[0][op.axis :]]
         if isinstance(op, Alloc):
             return self.holding([self.at(n, []) for n in inputs[1:]], inputs[:1], stretch=False)
         if isinstance(op, GATHERS):
@@ -144,11 +151,33 @@ class Loops:
 
     def gathered_shape(self, node: Apply, indices: Sequence[Variable]) -> list[str]:
         shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
+        if is_sliced(node):
+            return self.sliced_shape(node, indices)
         self.picked[node] = self.broadcast([self.shapes[x] for x in indices], stretch=True)
         return [*shape[: axes.start], *self.picked[node], *shape[axes.stop :]]
 
+    def sliced_shape(self, node: Apply, bounds: Sequence[Variable]) -> list[str]:
+        def place(bound: int | None, length: str, default: str) -> str:
+            if bound is None:
+                return default
+            return self.source.length(f"clipped({self.at(bounds[bound], [])}, {length})")
+
+        starts, lengths = [], []
+        entries = chain(node.op.idx_list, repeat(slice(None)))
+        for n, entry in zip(self.shapes[node.inputs[0]], entries, strict=False):
+            start, stop = place(entry.start, n, "0"), place(entry.stop, n, n)
+            starts.append(start)
+            lengths.append(
+                stop if start == "0" else self.source.length(f"max({stop} - {start}, 0)")
+            )
+        self.picked[node] = starts
+        return lengths
+
     def gathered_index(self, node: Apply, indices: Sequence[Variable], index: Index) -> list[str]:
         """Where in the indexed array the element at `index` of the selection lies."""
+        if is_sliced(node):
+            starts = zip(self.picked[node], index, strict=True)
+            return [i if start == "0" else f"np.uint64({start} + {i})" for start, i in starts]
         shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
         end = axes.start + len(self.picked[node])
         picked = [
@@ -209,6 +238,23 @@ class Loops:
                 source.write(f"{slot([str(k)])} = {self.at(x, [])}")
         elif isinstance(op, CAReduce) and not rank(out):
             name = self.reduced(node, ["0"] * len(shape))
+        elif isinstance(op, Join):
+            start = "0"
+            for x in node.inputs:
+                with source.loop(self.shapes[x]) as index:
+                    place = [f"{start} + {i}" if k == op.axis else i for k, i in enumerate(index)]
+                    source.write(f"{slot(place)} = {self.at(x, index)}")
+                start = source.length(f"{start} + {self.shapes[x][op.axis]}")
+        elif (
+            isinstance(op, Sum)
+            and out.dtype == "float64"
+            and node.inputs[0].ndim - 1 not in op.axis
+        ):
+            # Row after row, which is the order of the memory.
+            fill(lambda _: "0.0")
+            with source.loop(self.shapes[node.inputs[0]]) as index:
+                kept = [i for axis, i in enumerate(index) if axis not in op.axis]
+                source.write(f"{slot(kept)} += {self.at(node.inputs[0], index)}")
         elif isinstance(op, CAReduce):
             fill(lambda index: self.reduced(node, index))
         elif isinstance(op, SCATTERS):
@@ -232,7 +278,9 @@ class Loops:
         with self.source.loop([self.shapes[x][axis] for axis in axes]) as inner:
             kept, running = iter(index), iter(inner)
             term = self.at(x, [next(running if k in axes else kept) for k in range(x.ndim)])
-            self.source.write(f"{total} = {SCALAR[how](total, term)}")
+            adding = how == "Add" and dtype == "float64"
+            result = f"added({total}, {term})" if adding else SCALAR[how](total, term)
+            self.source.write(f"{total} = {result}")
         return total if dtype in ("float64", "int64") else self.source.let(converted(total, dtype))
 
     def call(self, node: Apply) -> None:

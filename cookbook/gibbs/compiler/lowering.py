@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import reduce
 
+import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.utils import CheckParameterValue, local_check_parameter_to_ninf_switch
 from pytensor import scalar as ps
@@ -10,16 +11,16 @@ from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import ViewOp
 from pytensor.compile.rewriting import inline_ofg_node
 from pytensor.graph.basic import Apply, Variable
-from pytensor.tensor.basic import Join, MakeVector
+from pytensor.tensor.basic import MakeVector
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.math import All, Sum
 from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.compiler.expressions import is_plain
-from cookbook.gibbs.graphs.evaluation import fixed_parts
+from cookbook.gibbs.graphs.evaluation import fixed_parts, mentions
 from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
-from cookbook.gibbs.graphs.shapes import shape_of
+from cookbook.gibbs.graphs.shapes import lengths_of, shape_of
 
 
 def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Variable] | None:
@@ -40,9 +41,7 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
     if is_a(out, ps.Second):
         return pt.alloc(rest[0], *shape_of(out))
     if classify(node)[0] is Kind.MATRIX_PRODUCT:
-        return product(x, rest[0])
-    if isinstance(op, Join):
-        return concatenated(out)
+        return product(x, rest[0], moving)
     if is_plain(node) or not isinstance(op, REARRANGING + SCATTERS) or not x.ndim:
         return None
     # Where elements go can be worked out once, unless it changes with the state, as in x[:k].
@@ -66,6 +65,9 @@ def cheapened(out: Variable) -> Variable | None:
         return x.owner.op(op(x.owner.inputs[0]), *x.owner.inputs[1:])
     if is_a(out, ps.Softplus):  # log p and log(1 - p) then share their costly part
         return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))
+    if is_a(out, ps.Sigmoid):  # and so do p and 1 - p
+        small = pt.exp(-abs(x))
+        return pt.switch(x > 0, 1.0, small) * pt.reciprocal(1 + small)
     if is_a(out, ps.Abs) and is_a(x, ps.Neg):
         return abs(x.owner.inputs[0])
     return None
@@ -78,18 +80,12 @@ def grids(x: Variable) -> list[Variable]:
     return [pt.specify_shape(pt.alloc(r, *shape), x.type.shape) for r in ranges]
 
 
-def product(a: Variable, b: Variable) -> Variable | None:
+def product(a: Variable, b: Variable, moving: Collection[Variable]) -> Variable | None:
     """A product with a vector, as a sum. Two whole matrices are better left to BLAS."""
     if a.ndim < 2 or not (a.broadcastable[-2] or b.broadcastable[-1]):
         return None
+    if a.ndim == b.ndim == 2 and b.broadcastable[1]:
+        # The inner loop should be the long one: down the columns of a tall design matrix.
+        tall = not mentions(a, moving) and np.greater(*lengths_of(a))
+        return ((a.T * b).sum(0) if tall else (a * b.T).sum(1))[:, None]
     return (pt.expand_dims(a, -1) * pt.expand_dims(b, -3)).sum(-2)
-
-
-def concatenated(out: Variable) -> Variable:
-    axis = out.owner.op.axis % out.ndim
-    result, start = pt.zeros(shape_of(out), out.dtype), 0
-    for part in out.owner.inputs:
-        length = shape_of(part)[axis]
-        result = result[(*[slice(None)] * axis, start + pt.arange(length))].set(part)
-        start = start + length
-    return result

@@ -169,6 +169,22 @@ def stretched(length: int, other: int) -> int:
 
 
 @helper
+def clipped(bound: int, length: int) -> int:
+    """Where a slice's start or stop falls."""
+    return min(max(bound + length if bound < 0 else bound, 0), length)
+
+
+@intrinsic
+def added(_: Any, total: Any, term: Any) -> Any:
+    """A sum whose terms may be taken in any order, so that several can be added at once."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.fadd(*args, flags=["reassoc"])
+
+    return types.float64(types.float64, types.float64), build
+
+
+@helper
 def within(index: int, length: int) -> int:
     if not -length <= index < length:
         raise IndexError("a variable that is used as an index went out of range")

@@ -84,10 +84,11 @@ class Source:
 
     def stretched(self, first: str, second: str) -> str:
         """The length of two axes together, where one of length 1 stretches to fit the other."""
-        if first == second:
-            return first
-        value = f"stretched({first}, {second})"
-        if not self._known(first, second):
+        return first if first == second else self.length(f"stretched({first}, {second})")
+
+    def length(self, value: str) -> str:
+        """A name for a length, which is worked out before the first sweep if it can be."""
+        if not self._known(value):
             return self.let(value)
         self.unchanging.add(name := self.once(value))
         return name

@@ -1,6 +1,5 @@
 """Steps derived by hand beside those that the machine finds."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,13 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.derivation.rules import derive
+from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.derivation.exact import full_conditional, joint_conditional
+from cookbook.gibbs.derivation.grouping import some_value
 from cookbook.gibbs.graphs.evaluation import interpret, parents
 from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.operations import is_random
 from cookbook.gibbs.graphs.rebuilding import substituted
-from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.step import flattened
 
 
@@ -24,14 +24,17 @@ def agrees(steps: Any, model: pm.Model | None = None) -> dict[str, bool]:
     Metropolis agrees if `derive` finds no conditional. Of a Collapsed step, only the conditional
     is compared.
     """
-    derived = cache(
-        lambda model: {k: v for x in derive(model) for k, v in x.conditionals().items()}
-    )
-    return {
-        var.name: _equal(model or step.model, given, derived(model or step.model)[var])
-        for step in flattened(steps)
-        for var, given in step.conditionals().items()
-    }
+    found = {}
+    for step in flattened(steps):
+        step = getattr(step, "over", step)
+        group = [Blanket(model or step.model, rv) for rv in step.rvs]
+        given = getattr(step, "conditional", None)
+        for x in group:
+            proof = (
+                joint_conditional(group) if given is not None and group[1:] else full_conditional(x)
+            )
+            found[x.var.name] = _equal(x.model, given, proof.conditional)
+    return found
 
 
 def _equal(model: pm.Model, given: Variable | None, derived: Variable | None) -> bool:
@@ -41,17 +44,9 @@ def _equal(model: pm.Model, given: Variable | None, derived: Variable | None) ->
         return False
     parameters = [*stored_parameters(given), *stored_parameters(derived)]
     rng = np.random.default_rng(0)
-    point = {rv: _some_value(model, rv, rng) for rv in parents(parameters)}
+    # Parameters are compared as formulas, so any numbers serve that keep them finite.
+    point = {rv: pt.constant(some_value(rv, rng)) for rv in parents(parameters)}
+    point |= {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
     values = interpret([], substituted(parameters, point))()
     pairs = zip(values, values[len(values) // 2 :], strict=False)
     return all(np.allclose(a, b, rtol=1e-9, atol=0) for a, b in pairs)
-
-
-def _some_value(model: pm.Model, rv: Variable, rng: np.random.Generator) -> Variable:
-    """Parameters are compared as formulas, so any numbers serve that keep them finite."""
-    if rv in model.observed_RVs:
-        return model.rvs_to_values[rv]
-    shape = lengths_of(rv)
-    if not rv.dtype.startswith("float"):
-        return pt.constant(rng.integers(2, size=shape), dtype=rv.dtype)
-    return pt.constant(rng.uniform(0.1, 0.9, shape))

@@ -1,7 +1,9 @@
-"""Three ways to prove a variable's full conditional."""
+"""Proving the full conditional of one variable, or of several Normal ones together."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import pymc as pm
 import pytensor.tensor as pt
@@ -12,90 +14,102 @@ from cookbook.gibbs.conjugacy.conditional import conjugate
 from cookbook.gibbs.conjugacy.factors import Declined, Factor, factors_of
 from cookbook.gibbs.derivation import enumeration
 from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.forward import obstacle_to_simulating
 from cookbook.gibbs.graphs.algebra import minus
 from cookbook.gibbs.graphs.dependence import involves
-from cookbook.gibbs.graphs.shapes import shape_of, spread
-
-# A finder returns the conditional and the argument for it, or None if the variable is not of its
-# kind. If it is of that kind but something stands in the way, the finder raises `Declined`.
-Found = tuple[Variable, str] | None
-Finder = Callable[[Blanket], Found]
+from cookbook.gibbs.graphs.shapes import as_one, shape_of, split_like, spread
+from cookbook.gibbs.graphs.structure import bounded_by, restriction
 
 
-def from_prior(x: Blanket) -> Found:
-    """With no children, the conditional is the prior. TruncatedNormal has no compiled draw."""
-    if x.children or not x.prior or not x.prior.stored or x.prior.family == "TruncatedNormal":
-        return None
-    node = x.var.owner
-    fresh = node.op.make_node(pt.random.shared_rng(seed=0), *node.inputs[1:]).outputs[x.var.index]
-    return fresh, "it has no children, so this is its prior"
+class Proof(NamedTuple):
+    """A conditional and the argument for it, or None and the first obstacle that was met."""
+
+    conditional: Variable | None
+    reason: str
 
 
-def by_enumeration(x: Blanket) -> Found:
-    """A variable with few values is drawn in proportion to the joint density at each."""
-    if not x.prior or x.prior.family not in enumeration.FAMILIES:
-        return None
-    return enumeration.enumerated(
-        x.model, x.var, x.prior, x.children
-    ), "each value is tried in turn"
+def full_conditional(x: Blanket) -> Proof:
+    try:
+        if why := restriction(x.model, x.var):
+            raise Declined(why)
+        if bounded := bounded_by(x.model, x.var):
+            raise Declined(f"it bounds {bounded[0].name}")
+        if x.prior and not x.children:
+            if why := obstacle_to_simulating(x.model, x.var):
+                raise Declined(f"it has no children, and {why}")
+            return Proof(
+                x.var.owner.clone().outputs[x.var.index], "it has no children, so this is its prior"
+            )
+        if x.prior and x.prior.family in enumeration.FAMILIES:
+            found = enumeration.enumerated(x.model, x.var, x.prior, x.children)
+            return Proof(found, "each value is tried in turn")
+        return _conjugate(x)
+    except Declined as refusal:
+        return Proof(None, str(refusal))
 
 
-def by_conjugacy(x: Blanket) -> Found:
-    """The prior pairs with every child in the catalogue."""
-    model, var, kind = x.model, x.var, x.own_factors[0].family
-    if potentials := [child.name for child in x.children if child in model.potentials]:
-        raise Declined(f"it is in the Potential {potentials[0]}")
-    # The two parts of an imputed vector share one set of factors.
-    distinct = {child.owner: child for child in x.children if child.owner is not var.owner}
-    factors = [factor for child in distinct.values() for factor in _evidence(model, child, var)]
-    evidence = ", ".join(dict.fromkeys(f"{factor.family} {factor.name}" for factor in factors))
-    reason = f"{kind} prior" + (f" with {evidence}" if evidence else "")
-    if x.prior and not factors:
-        raise Declined(f"it has no children, and its {kind} prior is not drawn directly")
+def _conjugate(x: Blanket) -> Proof:
+    factors = x.evidence()
+    reason = _argument([x], factors)
     try:
         if x.prior:
-            return conjugate(var, x.prior, factors), reason
-        return conjugate(var, _flat(var), _as_children(x.own_factors, var) + factors), reason
+            return Proof(conjugate(x.var, x.prior, factors), reason)
+        return Proof(conjugate(x.var, _flat(x.var), _as_children(x) + factors), reason)
     except CoupledRows:
-        return _as_one_vector(var, _as_children(x.own_factors, var) + factors), reason
+        vector, why = joint_conditional([x])
+        if vector is None:
+            return Proof(None, why)
+        return Proof(pt.split_dims(vector, shape=shape_of(x.var), axis=0), reason)
 
 
-def _evidence(model: pm.Model, child: Variable, var: Variable) -> list[Factor]:
-    factors = [f for f in factors_of(model, child) if f.opaque or f.holding(var)]
-    if not factors:
-        raise Declined(f"{child.name} involves it other than through a parameter")
-    return factors
+def joint_conditional(group: Sequence[Blanket]) -> Proof:
+    """One MvNormal for all the elements of Normal variables, end to end."""
+    rvs = [x.var for x in group]
+    vector = pm.Flat.dist(size=[sum(math.prod(shape_of(rv)) for rv in rvs)])
+    vector.name = as_one(rvs).name
+    parts = dict(zip(rvs, split_like(vector, rvs), strict=True))
+    # A child of several is counted once, and one that is in the group counts as its own prior.
+    nodes = {rv.owner for rv in rvs}
+    distinct = {
+        child.owner: child for x in group for child in x.children if child.owner not in nodes
+    }
+    factors = [f for child in distinct.values() for f in factors_of(group[0].model, child)]
+    factors = [f for f in factors if f.opaque or any(f.holding(rv) for rv in rvs)]
+    try:
+        for x in group:
+            x.evidence()
+        priors = [f for x in group for f in _as_children(x, rvs)]
+        found = conjugate(vector, _flat(vector), [f.with_values(parts) for f in priors + factors])
+    except Declined as refusal:
+        return Proof(None, str(refusal))
+    return Proof(found, _argument(group, factors))
+
+
+def _argument(group: Sequence[Blanket], factors: list[Factor]) -> str:
+    priors = " and ".join(dict.fromkeys(x.own_factors[0].family for x in group))
+    evidence = ", ".join(dict.fromkeys(f"{factor.family} {factor.name}" for factor in factors))
+    return f"{priors} prior{'s' * (len(group) > 1)}" + (f" with {evidence}" if evidence else "")
 
 
 def _flat(var: Variable) -> Factor:
     return Factor(var.name, "Flat", var)
 
 
-def _as_children(own: list[Factor], var: Variable) -> list[Factor]:
+def _as_children(x: Blanket, rvs: Sequence[Variable] = ()) -> list[Factor]:
     """A Normal prior, restated as data on a variable whose prior is flat.
 
     That can be done because a Normal density is unchanged when its value and mean change places.
     """
     restated = []
-    for factor in own:
+    for factor in x.own_factors:
         if factor.family == "Flat":
             continue
         if factor.family not in ("Normal", "MvNormal"):
             raise Declined(f"its prior has a {factor.family} part")
         y, mean = factor["mean"], factor.y
-        if involves(y, var):
+        if any(involves(y, rv) for rv in [x.var, *rvs]):
             y, mean = pt.constant(0.0), minus(mean, y)
         restated.append(
             replace(factor, y=spread(y, factor.y), stored=factor.stored | {"mean": mean})
         )
     return restated
-
-
-def _as_one_vector(var: Variable, factors: list[Factor]) -> Variable:
-    """One joint draw of all the elements of a matrix."""
-    shape = shape_of(var)
-    vector = pm.Flat.dist(size=[pt.mul(*shape)])
-    vector.name = var.name
-    matrix = pt.specify_shape(vector.reshape(shape), var.type.shape)
-    joint = conjugate(vector, _flat(vector), [f.with_values({var: matrix}) for f in factors])
-    return pt.split_dims(joint, shape=shape, axis=0)

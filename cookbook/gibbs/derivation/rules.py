@@ -2,32 +2,58 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property
 
 import pymc as pm
 from pytensor.graph.basic import Variable
 from pytensor.tensor import TensorType
 
-from cookbook.gibbs.conjugacy.factors import Declined
-from cookbook.gibbs.derivation import exact
 from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.derivation.exact import Proof, full_conditional, joint_conditional
+from cookbook.gibbs.derivation.grouping import confounded, connected, has_gradient, is_smooth
+from cookbook.gibbs.forward import Forward, obstacle_to_simulating
+from cookbook.gibbs.graphs.evaluation import parents
+from cookbook.gibbs.graphs.families import family
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.shapes import lengths_of
-from cookbook.gibbs.graphs.structure import independent_elements
+from cookbook.gibbs.graphs.structure import children, independent_elements
+from cookbook.gibbs.hamiltonian import Hamiltonian
+from cookbook.gibbs.hamiltonian.standardising import multiplier
 from cookbook.gibbs.moves.noncentred import scaled_effects
 from cookbook.gibbs.step import Step
 from cookbook.gibbs.steps import Conjugate, Metropolis
 
-# A rule is given the variables that have no step yet, and yields steps for those that it claims.
-Rule = Callable[[list[Blanket]], Iterator[Step]]
+# A joint draw costs the cube of its length, and a joint walk slows as it takes on more numbers.
+LARGEST_DRAW, LARGEST_WALK = 50, 20
+# The gradient of a block is one expression, which compiles slowly if it has very many variables.
+MOST_VARIABLES = 50
 
-# A joint random walk gains on correlated numbers, but slows as it takes on more of them.
-LARGEST_GROUP = 20
+
+class Unclaimed(Blanket):
+    """A variable that has no step yet."""
+
+    @cached_property
+    def proof(self) -> Proof:
+        return full_conditional(self)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.proof.conditional is not None
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether its conditional is Normal."""
+        drawn = parents([self.proof.conditional]) if self.is_exact else []
+        return any(family(x) in ("Normal", "MvNormal") for x in drawn)
+
+
+# A rule yields steps for the variables that it claims.
+Rule = Callable[[list[Unclaimed]], Iterator[Step]]
 
 
 @in_double
 def derive(model: pm.Model | None = None) -> list[Step]:
-    """Find a step for each free variable: conjugate where that is proved, else Metropolis.
+    """Find a step for each free variable: Gibbs, Hamiltonian, Metropolis or forward simulation.
 
     A variable is conjugate if its prior pairs with every term of the joint density that involves
     it. The steps are ordinary ones, to print with `explain`, replace, or pass to either sampler,
@@ -44,53 +70,108 @@ def derive(model: pm.Model | None = None) -> list[Step]:
     ...     print(explain(derive()))
     """
     model = pm.modelcontext(model).root
-    blankets = [Blanket(model, var) for var in model.free_RVs]
+    forward = simulate_forward(model)
+    ignored = set(forward.rvs if forward else ())
+    unclaimed = [Unclaimed(model, var, ignored) for var in model.free_RVs if var not in ignored]
     steps: dict[Variable, Step] = {}
     for rule in RULES:
-        for step in rule([x for x in blankets if x.var not in steps]):
+        for step in rule([x for x in unclaimed if x.var not in steps]):
+            step.ignoring = forward
             steps |= dict.fromkeys(step.rvs, step)
-    return list(dict.fromkeys(steps[var] for var in model.free_RVs))
+    return [*dict.fromkeys(steps[x.var] for x in unclaimed), *filter(None, [forward])]
 
 
-def draw_exactly(find: exact.Finder, unclaimed: list[Blanket]) -> Iterator[Step]:
-    """A Gibbs step for each variable whose full conditional `find` can prove."""
+def simulate_forward(model: pm.Model) -> Forward | None:
+    """One step for all the variables with no data among their descendants, if there are any."""
+    found: set[Variable] = set()
+    for rv in reversed(model.free_RVs):
+        if not obstacle_to_simulating(model, rv) and found.issuperset(children(model, rv)):
+            found.add(rv)
+    rvs = [rv for rv in model.free_RVs if rv in found]
+    return Forward(rvs, reason="no data depend on it", model=model) if rvs else None
+
+
+def follow_gradient(unclaimed: list[Unclaimed]) -> Iterator[Step]:
+    """One Hamiltonian step for each set of connected variables on which Gibbs steps would crawl.
+
+    Arrays with an exact draw keep it unless they are Normal, since only those are standardised.
+    """
+    smooth = [
+        x for x in unclaimed if is_smooth(x) and (x.var.ndim == 0 or x.is_normal or not x.is_exact)
+    ]
+    for group in connected(smooth, lambda x: [x.var, *x.children]):
+        if (
+            len(group) <= MOST_VARIABLES
+            and (why := _why_gibbs_is_slow(group))
+            and has_gradient(group)
+        ):
+            yield Hamiltonian([x.var for x in group], reason=why, model=group[0].model)
+
+
+def _why_gibbs_is_slow(group: list[Unclaimed]) -> str:
+    inexact, normal = [x for x in group if not x.is_exact], [x for x in group if x.is_normal]
+    scales = {x.var for x in group if not x.is_normal}
+    effects = [
+        x
+        for x in normal
+        if x.var.ndim and scales & {*parents([*x.var.owner.inputs, multiplier(x.model, x.var)])}
+    ]
+    # Numbers that only set the prior of an exact draw are held back by that draw, not by a walk.
+    meet_data = any(child not in x.model.free_RVs for x in inexact for child in x.children)
+    if any(x.var.ndim for x in inexact) or (inexact and effects) or (inexact[1:] and meet_data):
+        return _not_conjugate(inexact)
+    if len(normal) > 1 and (effects or _size(normal) > LARGEST_DRAW) and confounded(normal):
+        return "several effects add up to one mean, so one at a time they would hardly move"
+    return ""
+
+
+def draw_together(unclaimed: list[Unclaimed]) -> Iterator[Step]:
+    """One joint draw for a few Normal variables in one mean, as `a` and `b` are in `a + b * x`."""
+    for group in connected([x for x in unclaimed if x.is_normal], lambda x: x.children):
+        if len(group) > 1 and _size(group) <= LARGEST_DRAW and confounded(group):
+            conditional, reason = joint_conditional(group)
+            if conditional is not None:
+                yield Conjugate(
+                    [x.var for x in group], conditional, reason=reason, model=group[0].model
+                )
+
+
+def draw_alone(unclaimed: list[Unclaimed]) -> Iterator[Step]:
+    """A Gibbs step for each variable whose full conditional is proved."""
     for x in unclaimed:
-        try:
-            if not x.obstacle and (found := find(x)):
-                yield Conjugate(x.var, found[0], reason=found[1], model=x.model)
-        except Declined as refusal:
-            x.obstacle = str(refusal)
+        if x.is_exact:
+            yield Conjugate(x.var, x.proof.conditional, reason=x.proof.reason, model=x.model)
 
 
-def walk_together(unclaimed: list[Blanket]) -> Iterator[Step]:
-    """One random walk for unbounded numbers with the same children, as in a regression."""
+def walk_together(unclaimed: list[Unclaimed]) -> Iterator[Step]:
+    """One random walk for a few unbounded numbers, or a few counts, that have the same children."""
     groups = defaultdict(list)
     for x in unclaimed:
-        real = isinstance(x.var.type, TensorType) and x.var.dtype.startswith("float")
-        unbounded = real and x.model.rvs_to_transforms[x.var] is None
-        if unbounded and (x.var.ndim == 0 or independent_elements(x.model, x.var) is None):
-            groups[frozenset(x.children)].append(x)
-    for shared, group in groups.items():
-        rvs = [x.var for x in group]
-        if shared and len(rvs) > 1 and sum(lengths_of(rv).prod() for rv in rvs) <= LARGEST_GROUP:
-            yield Metropolis(rvs, blocked=True, reason=_why(group), model=group[0].model)
+        plain = isinstance(x.var.type, TensorType) and x.model.rvs_to_transforms[x.var] is None
+        if plain and (
+            x.var.ndim == 0
+            or ("float" in x.var.dtype and independent_elements(x.model, x.var) is None)
+        ):
+            groups[frozenset(x.children), "int" in x.var.dtype].append(x)
+    for (shared, _), group in groups.items():
+        if shared and len(group) > 1 and _size(group) <= LARGEST_WALK:
+            rvs, reason = [x.var for x in group], _not_conjugate(group)
+            yield Metropolis(rvs, blocked=True, reason=reason, model=group[0].model)
 
 
-def walk_alone(unclaimed: list[Blanket]) -> Iterator[Step]:
+def walk_alone(unclaimed: list[Unclaimed]) -> Iterator[Step]:
     """A random walk for any variable at all, so this rule comes last."""
     for x in unclaimed:
-        effects = scaled_effects(x.model, x.var)
-        yield Metropolis(x.var, carrying=effects, reason=_why([x]), model=x.model)
+        effects = [rv for rv in scaled_effects(x.model, x.var) if rv in x.children]
+        yield Metropolis(x.var, carrying=effects, reason=_not_conjugate([x]), model=x.model)
 
 
-def _why(group: list[Blanket]) -> str:
-    return "not conjugate: " + "; ".join(dict.fromkeys(x.obstacle for x in group))
+def _size(group: list[Unclaimed]) -> int:
+    return sum(lengths_of(x.var).prod() for x in group)
 
 
-RULES: list[Rule] = [
-    partial(draw_exactly, exact.from_prior),
-    partial(draw_exactly, exact.by_enumeration),
-    partial(draw_exactly, exact.by_conjugacy),
-    walk_together,
-    walk_alone,
-]
+def _not_conjugate(group: list[Unclaimed]) -> str:
+    return "not conjugate: " + "; ".join(dict.fromkeys(x.proof.reason for x in group))
+
+
+RULES: list[Rule] = [follow_gradient, draw_together, draw_alone, walk_together, walk_alone]

@@ -1,11 +1,12 @@
 """A model's joint density, term by term, as a function of its unconstrained values."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.distributions.shape_utils import change_dist_size
 from pymc.logprob.basic import transformed_conditional_logp
 from pytensor import config
@@ -17,6 +18,7 @@ from pytensor.tensor.random.type import RandomType
 from cookbook.gibbs.graphs.entries import by_entry
 from cookbook.gibbs.graphs.evaluation import parents
 from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.shapes import split_like
 from cookbook.gibbs.graphs.stability import stabilised
 
 Terms = dict[Variable, Variable]
@@ -28,6 +30,7 @@ class Density:
 
     def __init__(self, model: pm.Model):
         self.model = model
+        self.ignored: Collection[Variable] = ()  # variables whose terms `involving` leaves out
         self.values = [model.rvs_to_values[rv] for rv in model.free_RVs]
         self.float_type = min([x.dtype for x in self.values if "float" in x.dtype] or ["float64"])
         with config.change_flags(floatX=self.float_type):
@@ -91,7 +94,7 @@ class Density:
     def involving(self, rvs: Iterable[Variable], terms: Terms) -> Terms:
         """Those of `terms` in which any of `rvs` appears, if only for its shape."""
         found = dict(pair for rv in rvs for pair in self._readers[self.model.rvs_to_values[rv]])
-        return {found[k]: terms[found[k]] for k in sorted(found)}
+        return {found[k]: terms[found[k]] for k in sorted(found) if found[k] not in self.ignored}
 
     def of_values(self, expression: Variable) -> Variable:
         """An expression in the model's variables, as one in their unconstrained values."""
@@ -99,12 +102,22 @@ class Density:
 
     def forward(self, rv: Variable, x: Variable) -> Variable:
         """The unconstrained value at which `rv` equals `x`."""
-        transform = self.model.rvs_to_transforms[rv]
+        transform = self.model.rvs_to_transforms.get(rv)
         if transform is None:
             return x
         stand_in = x.type()
         value = self.of_values(transform.forward(stand_in, *rv.owner.inputs))
         return substituted(value, {stand_in: x})
+
+    def placed(self, rvs: Sequence[Variable], x: Variable) -> dict[Variable, Variable]:
+        """The unconstrained values at which `as_one(rvs)` equals `x`."""
+        stand_in = x.type()
+        parts = (
+            [stand_in] if len(rvs) == 1 else [self.of_values(y) for y in split_like(stand_in, rvs)]
+        )
+        values = [pt.as_tensor(self.forward(rv, part)) for rv, part in zip(rvs, parts, strict=True)]
+        keys = [self.model.rvs_to_values[rv] for rv in rvs]
+        return dict(zip(keys, substituted(values, {stand_in: x}), strict=True))
 
     def conditional(self, rv: Variable, distribution: Variable) -> Variable:
         """`distribution` in unconstrained values, with an independent draw for each element."""

@@ -11,13 +11,14 @@ from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.graphs.dependence import dependents
-from cookbook.gibbs.graphs.evaluation import same
+from cookbook.gibbs.graphs.evaluation import is_data, same
 from cookbook.gibbs.graphs.families import runs_users_code
 from cookbook.gibbs.graphs.operations import ELEMENTWISE, Kind, classify, is_random
 from cookbook.gibbs.graphs.rearranging import move
 from cookbook.gibbs.graphs.shapes import folded, positions_in
 
 NO_ELEMENT = pt.constant(-1, dtype="int64")
+MOST_ELEMENTS = 16
 
 
 def element_index(
@@ -40,6 +41,26 @@ def element_index(
                 return None
             found[x] = folded(index)
     return found.get(expr, NO_ELEMENT)
+
+
+def element_indices(
+    expr: Variable, var: Variable, leaves: Collection[Variable]
+) -> list[Variable] | None:
+    """As `element_index`, with an index for each of the few elements that an entry involves.
+
+    The result is None if they are many, or if another variable chooses them.
+    """
+    found = {var: [positions_in(var)]}
+    for x, positions in dependents([expr], [var], leaves).items():
+        indices = found.setdefault(x, [])
+        for i in positions:
+            for given in found[x.owner.inputs[i]]:
+                if (index := _push(x, {i: given})) is None or len(indices) > MOST_ELEMENTS:
+                    return None
+                if not any(same(folded(index), other) for other in indices):
+                    indices.append(folded(index))
+    indices = found.get(expr, [NO_ELEMENT])
+    return indices if all(map(is_data, indices)) else None
 
 
 def _push(out: Variable, given: dict[int, Variable]) -> Variable | None:

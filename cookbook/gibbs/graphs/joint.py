@@ -1,9 +1,13 @@
 """All that a step needs of a model: its joint density, and points at which that is positive."""
 
+from collections.abc import Collection
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pymc as pm
+from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Density, Point
 from cookbook.gibbs.graphs.starts import Initvals, Starts
@@ -27,3 +31,9 @@ class Joint(Density):
 
     def start(self, rng: np.random.Generator, initvals: Initvals | None = None) -> Point:
         return self.starts.draw(rng, initvals)
+
+    def without(self, rvs: Collection[Variable]) -> Self:
+        """The density with `rvs` integrated out. No other variable may depend on them."""
+        view = copy(self)
+        view.ignored, view.starts = set(rvs), self.starts
+        return view

@@ -1,5 +1,6 @@
 """The shapes of tensors, and numbers for their elements."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, cast
@@ -107,6 +108,31 @@ def spread(x: Variable, like: Variable) -> Variable:
     if x.type.broadcastable == like.type.broadcastable:
         return x
     return pt.specify_shape(pt.broadcast_to(x, shape_of(like)), like.type.shape)
+
+
+def end_to_end(arrays: Sequence[Variable]) -> Variable:
+    """All the elements of the arrays, as one vector of doubles."""
+    if all(x.ndim == 0 for x in arrays):
+        return pt.stack([x.astype("float64") for x in arrays])
+    return pt.concatenate([(x.ravel() if x.ndim else x[None]).astype("float64") for x in arrays])
+
+
+def as_one(rvs: Sequence[Variable]) -> Variable:
+    """The variable if there is one, and otherwise a vector of them all, under all their names."""
+    return rvs[0] if len(rvs) == 1 else end_to_end(rvs).copy(", ".join(rv.name for rv in rvs))
+
+
+def split_like(vector: Variable, arrays: Sequence[Variable]) -> list[Variable]:
+    """Undo `end_to_end`."""
+    parts, start = [], 0
+    for x in arrays:
+        stop = start + math.prod(shape_of(x))
+        part = vector[start:stop] if x.ndim else vector[start]
+        parts.append(
+            pt.specify_shape(part.reshape(shape_of(x)) if x.ndim > 1 else part, x.type.shape)
+        )
+        start = stop
+    return parts
 
 
 def folded(x: Variable) -> Variable:

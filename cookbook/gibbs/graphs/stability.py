@@ -39,33 +39,42 @@ PICKING = (*GATHERS, DimShuffle, Alloc)
 Pattern = tuple[tuple[Any, ...], ...]
 
 
-def stabilised(expression: Variable, data: Container[Variable] = ()) -> Variable:
-    """`expression`, in 64 bits and rewritten. The constants in `data` are hidden, like all data."""
-    (expression,) = widened([expression])
-    return _with_draws(expression, data, {})
+def stabilised(expressions: Any, data: Container[Variable] = ()) -> Any:
+    """One expression or a list, in 64 bits and rewritten. The constants in `data` are hidden."""
+    if isinstance(expressions, Variable):
+        return stabilised([expressions], data)[0]
+    return _with_draws(widened(expressions), data, {})
 
 
-def _with_draws(x: Variable, data: Container[Variable], draws: dict[Apply, Apply]) -> Variable:
+def _with_draws(
+    outputs: list[Variable], data: Container[Variable], draws: dict[Apply, Apply]
+) -> list[Variable]:
     """A draw is a leaf of the expression that uses it, and its parameters are rewritten in turn."""
-    if is_random(x):
+
+    def drawn(x: Variable) -> Variable:
         if x.owner not in draws:
-            inputs = [_with_draws(i, data, draws) if _is_real(i) else i for i in x.owner.inputs]
+            inputs = [
+                _with_draws([i], data, draws)[0] if _is_real(i) else i for i in x.owner.inputs
+            ]
             draws[x.owner] = x.owner.clone_with_new_inputs(inputs)
         return draws[x.owner].outputs[x.index]
-    pattern, leaves = _pattern(x, data)
-    inputs, output = _rewritten(pattern)
-    leaves = [_with_draws(leaf, data, draws) if is_random(leaf) else leaf for leaf in leaves]
-    return substituted(output, dict(zip(inputs, leaves, strict=True)))
+
+    if all(map(is_random, outputs)):
+        return [*map(drawn, outputs)]
+    pattern, leaves = _pattern(outputs, data)
+    inputs, outputs = _rewritten(pattern)
+    leaves = [drawn(leaf) if is_random(leaf) else leaf for leaf in leaves]
+    return substituted(outputs, dict(zip(inputs, leaves, strict=True)))
 
 
 def _is_real(x: Variable) -> bool:
     return x.owner is not None and getattr(x, "dtype", "").startswith("float")
 
 
-def _pattern(expression: Variable, data: Container[Variable]) -> tuple[Pattern, list[Variable]]:
-    """The form of the expression, which many terms of a model may share, and its leaves."""
-    roots = {x for x in graph_inputs([expression]) if not isinstance(x, Constant | SharedVariable)}
-    fixed, draws = set(fixed_parts([expression], roots)), parents([expression])
+def _pattern(outputs: list[Variable], data: Container[Variable]) -> tuple[Pattern, list[Variable]]:
+    """The form of the expressions, which many terms of a model may share, and their leaves."""
+    roots = {x for x in graph_inputs(outputs) if not isinstance(x, Constant | SharedVariable)}
+    fixed, draws = set(fixed_parts(outputs, roots)), parents(outputs)
     entries: list[tuple[Any, ...]] = []
     leaves: list[Variable] = []
     positions: dict[Variable, int] = {}
@@ -82,11 +91,11 @@ def _pattern(expression: Variable, data: Container[Variable]) -> tuple[Pattern, 
                 leaves.append(x)
         return positions[x]
 
-    for node in toposort([expression], blockers=[*fixed, *draws]):
+    for node in toposort(outputs, blockers=[*fixed, *draws]):
         inputs = tuple(position(x, node) for x in node.inputs)
         entries.append(("node", node.op, inputs, tuple(x.type for x in node.outputs)))
         positions.update((x, k) for k, x in enumerate(node.outputs, len(positions)))
-    entries.append(("output", position(expression, None)))
+    entries.append(("outputs", *(position(x, None) for x in outputs)))
     return tuple(entries), leaves
 
 
@@ -100,7 +109,7 @@ def _visible(x: Variable, reader: Apply | None, data: Container[Variable]) -> fl
 
 
 @lru_cache(maxsize=1024)
-def _rewritten(pattern: Pattern) -> tuple[list[Variable], Variable]:
+def _rewritten(pattern: Pattern) -> tuple[list[Variable], list[Variable]]:
     variables, inputs = [], []
     for kind, *entry in pattern[:-1]:
         if kind == "leaf":
@@ -111,10 +120,10 @@ def _rewritten(pattern: Pattern) -> tuple[list[Variable], Variable]:
         else:
             op, positions, types = entry
             variables += Apply(op, [variables[k] for k in positions], [t() for t in types]).outputs
-    graph = FunctionGraph(inputs, [variables[pattern[-1][1]]], clone=False)
+    graph = FunctionGraph(inputs, [variables[k] for k in pattern[-1][1:]], clone=False)
     with config.change_flags(cxx=""):  # or constants would be folded by the C compiler
         _rewrites().rewrite(graph)
-    return inputs, graph.outputs[0]
+    return inputs, graph.outputs
 
 
 def _constant(kind: Any, value: Any) -> Variable:

@@ -72,9 +72,9 @@ class Starts:
         """`point`, then points that each halve the way from there to `likely`, and then that."""
         yield point
         for share in 0.5 ** np.arange(1, 8):
-            between = _between(self.likely, point, share)
-            if np.isfinite(self._level(between)):
-                yield between
+            nearer = between(self.likely, point, share)
+            if np.isfinite(self._level(nearer)):
+                yield nearer
         yield self.likely
 
     def draw(self, rng: np.random.Generator, initvals: Initvals | None = None) -> Point:
@@ -147,7 +147,7 @@ class Starts:
         for _ in range(40 if np.isfinite(level) else 0):
             if self._level(point) > level - max(DEEPEST, abs(level)):
                 break
-            point = _between(centre, point, 1 / 4)
+            point = between(centre, point, 1 / 4)
         return point
 
     def _sampler(self, initvals: Initvals) -> Callable[[bool, bool], Callable[..., Point]]:
@@ -176,7 +176,7 @@ class Starts:
         return sampler
 
 
-def _between(start: Point, end: Point, share: float) -> Point:
+def between(start: Point, end: Point, share: float) -> Point:
     """The point that lies this share of the way to `end`, with the discrete values of `start`."""
     return {
         value: np.asarray(x + share * (end[value] - x), x.dtype) if x.dtype.kind == "f" else x

@@ -4,12 +4,15 @@ from collections import defaultdict
 from weakref import WeakKeyDictionary
 
 import pymc as pm
+from pymc.distributions.transforms import _default_transform
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform, Transform
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor import TensorType
 
 from cookbook.gibbs.graphs.dependence import dependents
-from cookbook.gibbs.graphs.elements import core_ndims, element_index, without_core
+from cookbook.gibbs.graphs.elements import core_ndims, element_index, element_indices, without_core
+from cookbook.gibbs.graphs.evaluation import same
 from cookbook.gibbs.graphs.shapes import folded, remembered, spread
 
 ELEMENTWISE_TRANSFORMS = (
@@ -44,6 +47,18 @@ def bounded_by(model: pm.Model, var: Variable) -> list[Variable]:
         if now == found:
             return found
         found = now
+
+
+def restriction(model: pm.Model, var: Variable) -> str:
+    """What may keep `var` from the whole support of its distribution, as `ordered` does, or ""."""
+    if not isinstance(var.type, TensorType):
+        return "variables of pymc.dims are not analysed"
+    given, default = model.rvs_to_transforms[var], _default_transform(var.owner.op, var)
+    if given is None or given is default:
+        return ""
+    inputs = var.owner.inputs
+    usual = default and same(given.forward(var, *inputs), default.forward(var, *inputs))
+    return "" if usual else f"its {getattr(given, 'name', 'own')} transform may restrict it"
 
 
 def _nearby(model: pm.Model, variables: list[Variable]) -> list[Variable]:
@@ -113,3 +128,11 @@ def entry_index(
     if core_ndims(child.owner) is None:
         return None
     return folded(without_core(index, child.owner.op.ndim_supp))
+
+
+def entry_indices(model: pm.Model, child: Variable, var: Variable) -> list[Variable] | None:
+    """As `entry_index`, where an entry may involve a few elements, which the data alone choose."""
+    found = element_indices(child, var, [rv for rv in model.basic_RVs if rv is not child])
+    if found is None or core_ndims(child.owner) is None or not _transforms_by_element(model, child):
+        return None
+    return [without_core(index, child.owner.op.ndim_supp) for index in found]

@@ -14,6 +14,8 @@ class Move:
     A move holds nothing of any one chain. What it needs to remember lives in the chain's state.
     """
 
+    watches = False  # whether `watch` is to be called
+
     def __init__(self) -> None:
         self.updates: list[Update] = []
         self.memory: State = {}
@@ -30,11 +32,14 @@ class Move:
     def start(self, state: State, rng: np.random.Generator) -> None:
         """Tune to a chain's starting point."""
 
+    def watch(self, state: State) -> None:
+        """Take note of a draw in warm-up."""
+
     def adapt(self, state: State, sweeps: int) -> None:
         """Tune, after a window of `sweeps` in warm-up."""
 
-    def prepare(self, state: State, warming_up: bool) -> None:
-        """Get ready for a window of warm-up, or for the draws."""
+    def prepare(self, state: State, left: int) -> None:
+        """Get ready for a window of warm-up, of which so many sweeps are left, or for the draws."""
 
 
 def acceptance_name(rvs: list[Variable]) -> str:

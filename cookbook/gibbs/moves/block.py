@@ -8,6 +8,7 @@ from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.compiler import State
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.shapes import end_to_end
 from cookbook.gibbs.moves.base import Move
 
 
@@ -16,32 +17,24 @@ class Block:
 
     def __init__(self, joint: Joint, rvs: Sequence[Variable]):
         self.values = [joint.model.rvs_to_values[rv] for rv in rvs]
-        self.sizes = [joint.example[value].size for value in self.values]
-        self.size = sum(self.sizes)
-        if all(value.ndim == 0 for value in self.values):
-            self.vector = pt.stack([value.astype("float64") for value in self.values])
-        else:
-            self.vector = pt.concatenate([x.ravel().astype("float64") for x in self.values])
+        ends = np.cumsum([0, *(joint.example[value].size for value in self.values)]).tolist()
+        self.slices = dict(zip(self.values, map(slice, ends, ends[1:]), strict=True))
+        self.size, self.vector = ends[-1], end_to_end(self.values)
 
     def read(self, state: State) -> np.ndarray:
         return np.concatenate([state[value].ravel() for value in self.values]).astype(float)
 
     def split(self, vector: Variable) -> dict[Variable, Variable]:
-        parts, start = {}, 0
-        for value, size in zip(self.values, self.sizes, strict=True):
-            if value.ndim == 0:
-                part = vector[start]
-            else:
-                part = vector if size == self.size else vector[pt.arange(start, start + size)]
-                part = part if value.ndim == 1 else part.reshape(value.shape)
-            parts[value] = as_value(value, part)
-            start += size
+        parts = {}
+        for value, where in self.slices.items():
+            part = vector[where] if value.ndim else vector[where.start]
+            parts[value] = as_value(value, part.reshape(value.shape) if value.ndim > 1 else part)
         return parts
 
 
 def as_value(value: Variable, x: Variable) -> Variable:
     """`x` as a value of the variable. Rounding keeps a proposal for an integer symmetric."""
-    x = x if value.dtype.startswith("float") else pt.round(x)
+    x = pt.round(x) if "float" in x.dtype and "float" not in value.dtype else x
     return value.type.filter_variable(x.astype(value.dtype))
 
 

@@ -27,6 +27,7 @@ from cookbook.gibbs.graphs.evaluation import mentions, parents
 from cookbook.gibbs.graphs.families import family, noise, parameters, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.shapes import as_one
 from cookbook.gibbs.graphs.stability import stabilised
 from cookbook.gibbs.moves.base import Move
 
@@ -37,23 +38,25 @@ class Draw(Move):
     Where the conditional's parameters are invalid, x stays as it is and the move reports a failure.
     """
 
-    def __init__(self, joint: Joint, rv: Variable, conditional: Variable):
+    def __init__(self, joint: Joint, rvs: list[Variable], conditional: Variable):
         super().__init__()
-        value, failed = joint.model.rvs_to_values[rv], self.remember(False)
+        rv, failed = as_one(rvs), self.remember(False)
         message = f"A draw of {rv.name} was NaN: its parameters or support are invalid."
         self.failures[message] = failed
         distribution = joint.conditional(rv, conditional)
         draw = stabilised(unconstrained_draw(joint, rv, distribution))
+        # One variable is drawn on its unconstrained scale already.
+        new = joint.placed(rvs, draw) if len(rvs) > 1 else {joint.model.rvs_to_values[rv]: draw}
         if draw.dtype.startswith("float"):
-            valid = pt.eq(draw, draw)
-            changes = {value: pt.switch(valid, draw, value), failed: failed | ~valid.all()}
-            self.updates = [Update(changes)]
+            changes = {value: pt.switch(pt.eq(x, x), x, value) for value, x in new.items()}
+            invalid = (~pt.eq(x, x).all() for x in new.values())
+            self.updates = [Update(changes | {failed: reduce(pt.or_, invalid, failed)})]
         else:
             # An integer has no NaN, and NumPy's algorithms may never end on one. So ask PyMC first.
             valid, proceed = stabilised(valid_parameters(distribution)), self.remember(True)
             self.updates = [
                 Update({proceed: valid, failed: failed | ~valid}),
-                Update({value: draw}, times=proceed),
+                Update(new, times=proceed),
             ]
 
 
@@ -69,7 +72,7 @@ def split_gamma(shape: Variable, size: Any) -> tuple[Variable, Variable]:
 
 def unconstrained_draw(joint: Joint, rv: Variable, conditional: Variable) -> Variable:
     """A draw of `rv` from a distribution made by `joint.conditional`."""
-    name, transform = family(conditional), joint.model.rvs_to_transforms[rv]
+    name, transform = family(conditional), joint.model.rvs_to_transforms.get(rv)
     size = joint.shape_of(rv)
 
     if name in ("Gamma", "InverseGamma") and isinstance(transform, LogTransform):

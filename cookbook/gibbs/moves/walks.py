@@ -9,9 +9,8 @@ from pytensor.graph.basic import Variable
 from cookbook.gibbs.compiler import State, Update
 from cookbook.gibbs.graphs.families import noise
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.ratios import log_ratios, within_support
+from cookbook.gibbs.graphs.ratios import Proposal, log_ratios, within_support
 from cookbook.gibbs.graphs.rebuilding import substituted
-from cookbook.gibbs.graphs.structure import independent_elements
 from cookbook.gibbs.moves.base import Move, acceptance_name
 from cookbook.gibbs.moves.block import Block, Moments, as_value, product
 
@@ -51,14 +50,11 @@ def retuned(
     return np.where(straight, np.maximum(tuned, abs(distance)), tuned)
 
 
-def walk(joint: Joint, rvs: list[Variable]) -> Move:
-    """A walk by element where that is valid, and otherwise one of the whole block."""
-    if len(rvs) == 1:
-        (rv,) = rvs
-        elements = independent_elements(joint.model, rv) if rv.ndim else {}
-        if elements is not None:
-            return ElementWalk(joint, rv, elements)
-    return BlockWalk(joint, rvs)
+def metropolis(joint: Joint, rvs: list[Variable], proposal: Proposal) -> tuple[Proposal, Variable]:
+    """A symmetric proposal for `rvs`, made safe for their children, and the decision on it."""
+    proposal, possible = within_support(joint, rvs, proposal, one_by_one=False)
+    old = pt.add(0.0, *(term.sum() for term in joint.involving(rvs, joint.terms).values()))
+    return proposal, possible & accepts(substituted(old, proposal) - old)
 
 
 class SingleWalk(Move):
@@ -69,7 +65,7 @@ class SingleWalk(Move):
         self.value, self.origin = value, self.remember(np.zeros(shape))
         self.step, self.accepted = self.remember(np.ones(shape)), self.remember(np.zeros(shape))
 
-    def prepare(self, state: State, warming_up: bool) -> None:
+    def prepare(self, state: State, left: int) -> None:
         state[self.origin][...], state[self.accepted][...] = state[self.value], 0
 
     def adapt(self, state: State, sweeps: int) -> None:
@@ -146,11 +142,7 @@ class BlockWalk(Move):
             self.factor = self.remember(np.eye(block.size))
             jump = product(self.factor, jump)
         jump = self.steps[slot] * pt.switch(slot < size, alone, jump)
-        proposal, possible = within_support(
-            joint, rvs, block.split(block.vector + jump), one_by_one=False
-        )
-        old = pt.add(0.0, *(term.sum() for term in joint.involving(rvs, joint.terms).values()))
-        accept = possible & accepts(substituted(old, proposal) - old)
+        proposal, accept = metropolis(joint, rvs, block.split(block.vector + jump))
         changes = {value: pt.switch(accept, new, value) for value, new in proposal.items()}
         moved = accept & pt.stack([pt.neq(new, x).any() for x, new in proposal.items()]).any()
         changes |= {rate: rate + moved, turn: turn + 1}
@@ -181,10 +173,8 @@ class BlockWalk(Move):
             state[self.factor][...] = learnt[1]
             steps[-1] = self.best_step
 
-    def prepare(self, state: State, warming_up: bool) -> None:
-        state[self.times][...] = min(self.block.size, MOST_STEPS) * (
-            WARM_UP_FACTOR if warming_up else 1
-        )
-        state[self.singly][...] = warming_up or self.has_integers
+    def prepare(self, state: State, left: int) -> None:
+        state[self.times][...] = min(self.block.size, MOST_STEPS) * (WARM_UP_FACTOR if left else 1)
+        state[self.singly][...] = left > 0 or self.has_integers
         state[self.origin][...] = self.block.read(state)
         state[self.tried][...] = state[self.accepted][...] = 0

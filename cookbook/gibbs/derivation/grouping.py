@@ -1,0 +1,95 @@
+"""Which variables need to move together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor import scalar as ps
+from pytensor.gradient import NullTypeGradError
+from pytensor.graph.basic import Variable
+from scipy.cluster.hierarchy import DisjointSet
+
+from cookbook.gibbs.conjugacy.factors import factors_of
+from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.evaluation import interpret, parents
+from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.shapes import lengths_of
+
+JUMPS = (
+    ps.LogicalComparison,
+    ps.Floor,
+    ps.Ceil,
+    ps.RoundHalfToEven,
+    ps.RoundHalfAwayFromZero,
+    ps.IntDiv,
+)
+
+
+def connected[T](group: Sequence[T], terms: Callable[[T], Iterable[Variable]]) -> list[list[T]]:
+    """Split the variables into sets. Two that have one of their `terms` in common go together."""
+    sets = DisjointSet(range(len(group)))
+    first: dict[Variable, int] = {}
+    for k, x in enumerate(group):
+        for term in terms(x):
+            sets.merge(k, first.setdefault(term, k))
+    return [[group[k] for k in sorted(members)] for members in sets.subsets()]
+
+
+def confounded(group: Sequence[Blanket]) -> bool:
+    """Whether two Normal variables can make up for each other in a child's mean.
+
+    An intercept and a slope can, unless the covariate is centred. One at a time, they would crawl.
+    """
+    sharing = defaultdict(list)
+    for x in group:
+        for child in x.children:
+            sharing[child].append(x.var)
+    model, rng = group[0].model, np.random.default_rng(0)
+    for child, rvs in sharing.items():
+        for factor in factors_of(model, child) if len(rvs) > 1 else ():
+            inputs = parents([factor["mean"]])
+            mean = interpret(inputs, factor["mean"])
+            point = {rv: some_value(rv, rng) for rv in inputs}
+            before = mean(*point.values())
+            shifts = [
+                np.ravel(mean(*(point | {rv: some_value(rv, rng) + 1}).values()) - before)
+                for rv in rvs
+                if rv in point
+            ]
+            if any(
+                abs(a @ b) > 1e-6 * np.sqrt((a @ a) * (b @ b)) for a, b in combinations(shifts, 2)
+            ):
+                return True
+    return False
+
+
+def some_value(rv: Variable, rng: np.random.Generator) -> np.ndarray:
+    """Numbers of the variable's type at which most formulas are finite."""
+    shape = lengths_of(rv)
+    real = rv.dtype.startswith("float")
+    return np.asarray(
+        rng.uniform(0.1, 0.9, shape) if real else rng.integers(2, size=shape), rv.dtype
+    )
+
+
+def is_smooth(x: Blanket) -> bool:
+    """Whether the variable is continuous, and no child rounds it or compares it with anything."""
+    if not (isinstance(x.var.type, pt.TensorType) and x.var.dtype.startswith("float")):
+        return False
+    read = [y for child in x.children for y in child.owner.inputs]
+    results = dependents(read, [x.var], x.model.basic_RVs)
+    return not any(is_a(y, JUMPS) or (is_a(y, ps.Cast) and "float" not in y.dtype) for y in results)
+
+
+def has_gradient(group: Sequence[Blanket]) -> bool:
+    model = group[0].model
+    terms = list(dict.fromkeys(term for x in group for term in [x.var, *x.children]))
+    try:
+        values = [model.rvs_to_values[x.var] for x in group]
+        pt.grad(model.logp(terms), values, disconnected_inputs="ignore")
+    except (NotImplementedError, NullTypeGradError):
+        return False
+    return True

@@ -1,0 +1,75 @@
+"""Variables on which no data depend, simulated from their priors."""
+
+from collections.abc import Sequence
+
+import pymc as pm
+from pytensor.graph.basic import Variable
+
+from cookbook.gibbs.graphs.families import NAMES, family
+from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.structure import children, restriction
+from cookbook.gibbs.moves.base import Move
+from cookbook.gibbs.moves.draws import Draw
+from cookbook.gibbs.step import Line, Step, flattened
+from cookbook.gibbs.writing.formula import Writer, array_names
+from cookbook.gibbs.writing.notation import Text
+
+
+class Forward(Step):
+    """Draw each variable from its prior, parents before children.
+
+    That is their joint conditional if nothing else depends on them, as with predictions. They then
+    integrate to one, so another step can leave them out: see `Step.ignoring`.
+
+    Parameters
+    ----------
+    vars : free variable, or a list of them
+        Every child of one of them must be among them too.
+    reason : str, optional
+        Shown by `explain`.
+    """
+
+    name = "forward"
+
+    def __init__(
+        self,
+        vars: Variable | Sequence[Variable],
+        *,
+        reason: str | None = None,
+        model: pm.Model | None = None,
+    ):
+        super().__init__(flattened(vars), reason, model)
+        # A copy of a variable is its distribution, without being the variable.
+        self.priors = {
+            rv: rv.owner.clone().outputs[rv.index] for rv in self.model.free_RVs if rv in self.rvs
+        }
+        self.array_names = {
+            k: v for x in self.priors.values() for k, v in array_names(x, self.model).items()
+        }
+
+    def verify(self, joint: Joint, *, check: bool | None = None) -> None:
+        for rv in self.rvs:
+            others = [x.name for x in children(self.model, rv) if x not in self.priors]
+            if why := (others and f"{others[0]} depends on it") or obstacle_to_simulating(
+                self.model, rv
+            ):
+                raise ValueError(f"{rv.name} cannot be simulated forward: {why}.")
+
+    def moves(self, joint: Joint) -> list[Move]:
+        return [Draw(joint, [rv], prior) for rv, prior in self.priors.items()]
+
+    def describe(self, notation: Text) -> list[Line]:
+        writer, lines = Writer(notation, self.array_names), []
+        for rv, prior in self.priors.items():
+            name = notation.name(rv.name)
+            lines.append(
+                Line(self, name, f"{name} {notation.symbol('~')} {writer.distribution(prior)}")
+            )
+        return lines
+
+
+def obstacle_to_simulating(model: pm.Model, rv: Variable) -> str:
+    """Why the loop cannot draw `rv` from its prior, or "" if it can."""
+    if not (NAMES.get(family(rv)) or type(rv.owner.op).__module__.startswith("pytensor.")):
+        return f"its {family(rv)} prior is not drawn directly"
+    return restriction(model, rv)

@@ -1,0 +1,100 @@
+"""What Hamiltonian Monte Carlo learns between the windows of warm-up."""
+
+from threading import Lock
+
+import numpy as np
+
+from cookbook.gibbs.compiler import State
+from cookbook.gibbs.graphs.evaluation import interpret
+from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.hamiltonian import standardising
+from cookbook.gibbs.hamiltonian.metric import Metric, marginal_scales
+from cookbook.gibbs.hamiltonian.target import Target
+from cookbook.gibbs.moves.base import Move
+
+MOST_STEPS = 256
+# So many draws and directions are kept, or fewer of a block that would need more numbers.
+MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
+# A stage of warm-up ends when the sweeps have grown by this factor since the last.
+GROWTH = 1.6
+TIME = np.pi / 2
+
+
+class Tuning:
+    """The variables of a chain's state that set how it moves, and their updates.
+
+    Warm-up runs in stages. Each ends with a new metric, and the early ones with new coordinates for
+    the effects too. A trajectory lasts about a quarter of the slowest orbit, after which a Normal
+    is independent of its start.
+    """
+
+    def __init__(self, move: Move, joint: Joint, target: Target):
+        self.target, remember, size = target, move.remember, target.block.size
+        kept = int(np.clip(MOST_NUMBERS // size, 10, MOST_DRAWS))
+        self.scales, self.rank = remember(np.ones(size)), remember(0)
+        # Any directions are valid, and in single precision they take half as long to read.
+        self.directions = remember(np.zeros((min(kept, size), size), "float32"))
+        self.stretches = remember(np.ones(min(kept, size)))
+        self.step, self.time, self.most_steps = remember(0.25), remember(TIME), remember(1)
+        # The last trajectory's end, the gradient there, and whether the chain is anywhere else.
+        self.q, self.gradient = remember(np.zeros(size)), remember(np.zeros(size))
+        self.stale, self.warming_up = remember(True), remember(False)
+        self.history, self.seen = remember(np.zeros((2, kept, size))), remember(0)
+        # Sweeps since the last stage ended, until then, in all, and still to come.
+        self.age, self.fitted_at, self.sweeps, self.left = (remember(0) for _ in range(4))
+
+        self._inputs = [*joint.values, *(y for x in target.effects for y in (x.n, x.b))]
+        priors = [
+            y for x in target.effects for y in (x.mean, x.prior_precision, x.k, *x.conditional())
+        ]
+        self._priors = interpret(
+            [self.q, *self._inputs], substituted(priors, target.values(self.q))
+        )
+        self._lock = Lock()
+
+    def prepare(self, state: State, left: int) -> None:
+        state[self.warming_up][...], state[self.left][...] = left > 0, left
+        # Far from the posterior, long trajectories are wasted.
+        most = np.clip(state[self.sweeps] // 4, 4, MOST_STEPS) if left else MOST_STEPS
+        state[self.most_steps][...] = most
+
+    def watch(self, state: State) -> None:
+        if not state[self.stale]:
+            history, seen = state[self.history], state[self.seen]
+            history[:, seen % history.shape[1]] = state[self.q], state[self.gradient]
+            seen += 1
+
+    def adapt(self, state: State, sweeps: int) -> None:
+        state[self.sweeps] += sweeps
+        done, left = int(state[self.sweeps]), int(state[self.left]) - sweeps
+        if done < GROWTH * state[self.fitted_at] or left < 10:
+            return
+        draws, gradients = state[self.history][:, : state[self.seen]]
+        if len(draws) > 2 and np.isfinite(gradients).all():
+            rank = state[self.rank]
+            metric = Metric(
+                state[self.scales], state[self.directions][:rank], state[self.stretches][:rank]
+            ).refitted(draws, gradients, len(state[self.stretches]))
+            slowest = np.sqrt((draws.var(0) / metric.variances()).max())
+            growth = self._restandardise(state, draws, gradients) if left > done else 1
+            state[self.scales][...], rank[...] = metric.scales * growth, len(metric.stretches)
+            state[self.directions][:rank], state[self.stretches][:rank] = metric[1:]
+            state[self.time][...] = TIME * (1 if self.target.coupled else max(slowest, 1))
+        state[self.fitted_at][...], state[self.stale][...] = done, True
+        state[self.seen][...] = state[self.age][...] = 0
+
+    def _restandardise(self, state: State, draws: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+        """Refit the effects' coordinates, and return the factor by which each coordinate grows."""
+        sds = marginal_scales(draws, gradients, np.ones(draws.shape[1]))
+        # The mean gradient would be zero, so it tells how far the mean of the draws is out.
+        means, growth = draws.mean(0) + sds**2 * gradients.mean(0), np.ones(len(sds))
+        with self._lock, np.errstate(all="ignore"):
+            priors = self._priors(draws.mean(0), *(state[x] for x in self._inputs))
+            for k, x in enumerate(self.target.effects):
+                part = self.target.block.slices[x.value]
+                moments = (y[part].reshape(state[x.value].shape) for y in (means, sds))
+                n, b, factor = standardising.refitted(priors[5 * k : 5 * k + 5], *moments)
+                if np.isfinite([n, b, factor]).all():
+                    state[x.n][...], state[x.b][...], growth[part] = n, b, factor.ravel()
+        return growth
