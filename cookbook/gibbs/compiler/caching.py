@@ -13,10 +13,10 @@ from numba.core.caching import Cache
 from numba.core.compiler_lock import global_compiler_lock
 from pytensor import config
 
-from cookbook.gibbs.compiler import runtime
+from cookbook.gibbs.compiler import runtime, variates
 from cookbook.gibbs.compiler.source import Source
 
-RUNTIME = sha256(getsource(runtime).encode()).hexdigest()
+RUNTIME = sha256((getsource(runtime) + getsource(variates)).encode()).hexdigest()
 # Numba never unloads machine code, so loading the same function again would only leak memory.
 LOADED: dict[str, Any] = {}
 
@@ -36,7 +36,7 @@ def jitted(text: str, source: Source) -> Any:
     key = sha256(f"{text}{keys}{RUNTIME}".encode()).hexdigest()
     with global_compiler_lock:
         if key not in LOADED:
-            namespace = vars(runtime) | source.readers
+            namespace = vars(runtime) | vars(variates) | source.readers
             namespace |= {name: function.jitted for name, function in source.functions.items()}
             function = compile_numba_function_src(text, "part", namespace, cache_key=key)
             dispatcher = runtime.entry(function)

@@ -51,6 +51,9 @@ DRAWS = {
     "GammaRV": "standard_gamma(bits, np.float64({})) * {}",
     "ExponentialRV": "exponential(bits, np.float64({}))",
     "UniformRV": "{0} + ({1} - {0}) * standard_uniform(bits)",
+    "pm.TruncatedNormalRV": f"truncated_normal(bits{', np.float64({})' * 4})",
+    "pm.WaldRV": "inverse_gaussian(bits, np.float64({}), np.float64({})) + {}",
+    "pm.PolyaGammaRV": "polya_gamma(bits, np.float64({}), np.float64({}))",
 }
 
 ALIASES = (ScalarFromTensor, TensorFromScalar, SpecifyShape)
@@ -68,8 +71,9 @@ def empty(reduction: str, dtype: str) -> str:
 
 
 def class_name(op: object) -> str:
-    """The name of one of PyTensor's own operations. A namesake is left to its own code."""
-    return type(op).__name__ if type(op).__module__.startswith("pytensor.") else ""
+    """The name of an operation of PyTensor's or PyMC's. A namesake is left to its own code."""
+    name, package = type(op).__name__, type(op).__module__.partition(".")[0]
+    return {"pytensor": name, "pymc": f"pm.{name}"}.get(package, "")
 
 
 def indexed_axes(node: Apply) -> range | None:

@@ -12,7 +12,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
-from numba.np.random import distributions
 from pytensor import config
 
 HANDLE = 5  # the entries of a table that stand for the generator
@@ -117,29 +116,6 @@ def generator(_: Any, *fields: Any) -> Any:
         return rng._getvalue()
 
     return types.npy_rng(types.StarArgTuple(fields)), build
-
-
-@helper
-def normal(bits: Any, sd: float) -> float:
-    return distributions.random_standard_normal(bits) * sd if sd >= 0 else math.nan
-
-
-@helper
-def exponential(bits: Any, scale: float) -> float:
-    if scale > 0:
-        return distributions.random_standard_exponential(bits) * scale
-    return 0.0 if scale == 0 else math.nan
-
-
-@helper
-def standard_gamma(bits: Any, shape: float) -> float:
-    # Numba's rejection loop never ends for a NaN.
-    return distributions.random_standard_gamma(bits, shape) if shape >= 0 else math.nan
-
-
-@helper
-def standard_uniform(bits: Any) -> float:
-    return distributions.next_double(bits)
 
 
 @helper
