@@ -19,6 +19,7 @@ STATISTIC = r"s\.?d\.?|st\w*[. ]*dev\w*|std|variance|min|max|count|n"
 SEPARATE = "--separate-rows if every row is a case of its own"
 
 
+@np.errstate(all="ignore")  # a number too large to add up is refused later
 def drop_totals(table: Table) -> None:
     """Leave out the rows that are certainly totals, and refuse those that may be."""
     labels = [column for column in table.spare if table.cells[column].dtype == "category"]

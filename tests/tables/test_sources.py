@@ -102,8 +102,8 @@ def test_stray_spaces_and_the_way_an_accent_is_stored_make_no_new_group():
 
 
 def test_labels_that_only_look_alike_are_kept_apart_with_a_note():
-    labels = ["A-1", "A\u20131", "O'Neil", "O\u2019Neil"]
-    data = load(pd.DataFrame({"school": labels, "score": [1, 5, 2, 4]}), NORMAL)
+    labels = ["A-1", "A\u20131", "O'Neil", "O\u2019Neil", "Elm", "Elm."]
+    data = load(pd.DataFrame({"school": labels, "score": [1, 5, 2, 4, 3, 6]}), NORMAL)
     assert list(data.group) == labels
     assert data.attrs["notes"] == [f"Kept {', '.join(map(repr, labels))} as different groups."]
 
