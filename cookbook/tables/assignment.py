@@ -36,7 +36,8 @@ def assign(table: Table) -> None:
 def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
     """The error for a role that has several possible columns, or none."""
     remedy = f"--{role.name} NAME"
-    wide = rivals if role is VALUE else [c for c in table.cells if not table.numbers_rows(c)]
+    columns = [column for column in table.cells if not table.numbers_rows(column)]
+    wide = rivals if role is VALUE and rivals else columns
     if "value" in table.request.roles.options and wide[1:] and all(map(table.is_numeric, wide)):
         remedy += f", or {option('value', *wide)} if each column is a group"
     elif role is GROUP and rivals:
@@ -87,8 +88,8 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
 def _may_be_values(table: Table) -> bool:
     """Whether the group's column may hold measurements, as in "control, treatment"."""
     [group], [value] = table.group, table.columns["value"]
-    named = "value" in table.request.chosen or VALUE.evidence(value)
-    if (named and GROUP.evidence(group) == NAMED) or not table.is_numeric(group):
+    if not table.is_numeric(group) or (VALUE.evidence(value) and GROUP.evidence(group) == NAMED):
         return False
     codes = [(len(code), code) for code in table.labels(group).categories]
-    return codes != sorted(codes) or len(table.cells) < 2 * len(codes)  # codes recur, in order
+    orderly = codes == sorted(codes) or "value" in table.request.chosen
+    return not orderly or len(table.cells) < 2 * len(codes)  # codes for groups recur

@@ -141,6 +141,12 @@ FORWARD = {
         ["--value Before Treatment"],
         [["Before", 11], ["Before", 14], ["Before", 16], ["Treatment", 22], ["Treatment", 25]],
     ),
+    "a column for each arm": (
+        NORMAL,
+        "Control,Treatment / 11,22 / 14,25",
+        ["--value Control Treatment"],
+        [["Control", 11], ["Control", 14], ["Treatment", 22], ["Treatment", 25]],
+    ),
     "two arms in each study": (
         BINOMIAL,
         "study,arm,events,total / 1,new,4,120 / 1,old,11,139 / 2,new,6,306",
