@@ -13,10 +13,10 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from cookbook.gibbs.conjugacy.factors import factors_of
 from cookbook.gibbs.derivation.blanket import Blanket
-from cookbook.gibbs.graphs.dependence import dependents
 from cookbook.gibbs.graphs.evaluation import interpret, parents
 from cookbook.gibbs.graphs.operations import is_a
 from cookbook.gibbs.graphs.shapes import lengths_of
+from cookbook.gibbs.hamiltonian.predictor import results_of
 
 JUMPS = (
     ps.LogicalComparison,
@@ -79,8 +79,7 @@ def is_smooth(x: Blanket) -> bool:
     """Whether the variable is continuous, and no child rounds it or compares it with anything."""
     if not (isinstance(x.var.type, pt.TensorType) and x.var.dtype.startswith("float")):
         return False
-    read = [y for child in x.children for y in child.owner.inputs]
-    results = dependents(read, [x.var], x.model.basic_RVs)
+    results = results_of(x.model, x.var)
     return not any(is_a(y, JUMPS) or (is_a(y, ps.Cast) and "float" not in y.dtype) for y in results)
 
 

@@ -18,7 +18,7 @@ from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.graphs.structure import children, independent_elements
 from cookbook.gibbs.hamiltonian import Hamiltonian
-from cookbook.gibbs.hamiltonian.standardising import multiplier
+from cookbook.gibbs.hamiltonian.predictor import multiplier
 from cookbook.gibbs.moves.noncentred import scaled_effects
 from cookbook.gibbs.step import Step
 from cookbook.gibbs.steps import Conjugate, Metropolis

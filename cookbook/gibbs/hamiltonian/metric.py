@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
-WORTHWHILE = 1.4  # a direction is kept if its sd is out by this factor
-RIDGE = 0.05  # pulls towards no change in the directions of which the draws say little
+WORTHWHILE = 1.7  # a direction is kept if its sd is out by this factor
+RIDGE = 0.1  # pulls towards no change in the directions of which the draws say little
 
 
 class Metric(NamedTuple):

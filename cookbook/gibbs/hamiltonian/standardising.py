@@ -1,9 +1,11 @@
 """Coordinates in which Normal effects are nearly independent of their mean and scale.
 
-An effect x ~ N(mean, sd) reaches the data as k * x: k is 1 in a centred model, and the scale in a
-non-centred one. Suppose that its likelihood is near exp(b k x - n (k x)^2 / 2). Then
+An effect x ~ N(mean, sd) reaches the data as u = k x, where k is 1 in a centred model and the scale
+in a non-centred one. It is added to `outer`: the intercept, and any effects that it is nested in.
+Suppose that its likelihood is near exp(b t - n t^2 / 2), where t = u + outer. Then
 
-    precision = 1 / sd^2 + n k^2,    x = (mean / sd^2 + b k) / precision + z / sqrt(precision)
+    precision = 1 / sd^2 + n k^2
+    x = (mean / sd^2 + k (b - n outer)) / precision + z / sqrt(precision)
 
 leaves z near N(0, 1) whatever the scale is, so there is no funnel. With n = 0 that is the
 non-centred form, and with a large n the centred one. Each element learns its own n and b in
@@ -13,77 +15,76 @@ warm-up. The posterior is the same whatever they are.
 from typing import NamedTuple
 
 import numpy as np
-import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.graphs.algebra import ONE, bare, plus, power, times
-from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.algebra import ONE, bare, minus, or_zero, plus, power, times
 from cookbook.gibbs.graphs.evaluation import is_data, mentions
 from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
-from cookbook.gibbs.graphs.operations import Kind, classify
 from cookbook.gibbs.graphs.stability import stabilised
-from cookbook.gibbs.graphs.structure import children
+from cookbook.gibbs.hamiltonian.predictor import multiplier, nesting
 from cookbook.gibbs.moves.base import Move
 
 FARTHEST = 4  # sds that a likelihood may pull an effect from its prior mean
 
 
 class Effects(NamedTuple):
-    """An array's `value`, with expressions for its prior and k, and the state's n and b."""
+    """An array's `value`, with expressions for its prior, k and outer, and the state's n and b."""
 
     value: Variable
     mean: Variable
     prior_precision: Variable
     k: Variable
+    outer: Variable
     n: Variable
     b: Variable
 
     def conditional(self) -> tuple[Variable, Variable]:
         """The approximate mean and sd of each element, given all else."""
         sd = pt.reciprocal(pt.sqrt(self.prior_precision + times(self.n, power(self.k, 2))))
-        return plus(times(self.mean, self.prior_precision), times(self.b, self.k)) * sd * sd, sd
+        pull = times(self.k, minus(self.b, times(self.n, self.outer)))
+        return plus(times(self.mean, self.prior_precision), pull) * sd * sd, sd
+
+    def given(self) -> list[Variable]:
+        return [self.mean, self.prior_precision, self.k, self.outer, *self.conditional()]
 
 
 def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[Effects]:
-    """Those of `rvs` that are Normal arrays with an unknown scale, parents before children."""
-    model, found = joint.model, []
-    normal = [rv for rv in model.free_RVs if rv in rvs and rv.ndim and family(rv) == "Normal"]
-    arrays = {rv: model.rvs_to_values[rv] for rv in normal if not model.rvs_to_transforms[rv]}
-    for rv, value in arrays.items():
+    """Those of `rvs` that are Normal arrays with an unknown scale, each after those it involves."""
+    model, value_of = joint.model, joint.model.rvs_to_values
+    normal = [x for x in model.free_RVs if x in rvs and family(x) == "Normal"]
+    normal = [x for x in normal if not model.rvs_to_transforms[x]]
+    arrays = [value_of[x] for x in normal if x.ndim]
+
+    def is_free_of_arrays(*expressions: Variable) -> bool:
+        return not any(mentions(joint.of_values(x), arrays) for x in expressions)
+
+    # Two arrays must not define each other. So a scale holds no array, and nor does the prior of
+    # one that others are nested in.
+    scales = {
+        x: k if x.ndim and is_free_of_arrays(k := multiplier(model, x)) else ONE for x in normal
+    }
+    outers = [x for x in normal if is_free_of_arrays(*stored_parameters(x))]
+    outers.sort(key=lambda x: joint.example[value_of[x]].size)
+    found: list[Effects] = []
+    earlier: list[Variable] = []
+    for rv in dict.fromkeys(outers + normal):
         mean, sd = stored_parameters(rv)
-        parts = [bare(mean), power(sd, -2), multiplier(model, rv)]
-        mean, precision, k = (stabilised(joint.of_values(x)).astype("float64") for x in parts)
-        k = ONE if mentions(k, arrays.values()) else k  # or two arrays could define each other
-        if any(mentions(x, joint.values) for x in (precision, k)):
-            n, b = (move.remember(np.zeros(joint.example[value].shape)) for _ in range(2))
-            found.append(Effects(value, mean, precision, k, n, b))
+        shape = joint.example[value_of[rv]].shape
+        if shape and not (is_data(sd) and is_data(scales[rv])):
+            terms = []
+            for other in earlier:
+                if nested := nesting(joint, rv, other, [scales[rv], scales[other]]):
+                    within, slope = (pt.constant(x.reshape(shape)) for x in nested)
+                    effect = times(scales[other], other)
+                    terms.append(slope * (effect.ravel()[within] if other.ndim else effect))
+            parts = [bare(mean), power(sd, -2), scales[rv], or_zero(plus(*terms))]
+            parts = stabilised([joint.of_values(x).astype("float64") for x in parts])
+            n, b = (move.remember(np.zeros(shape)) for _ in range(2))
+            found.append(Effects(value_of[rv], *parts, n, b))
+        earlier += [rv] * (rv in outers)
     return found
-
-
-def multiplier(model: pm.Model, rv: Variable) -> Variable:
-    """The unknown scale by which the model multiplies `rv`, as in `sd * rv[group]`, or one."""
-    terms = children(model, rv)
-    read = [x for term in terms for x in term.owner.inputs]
-    scales, last = {rv: ONE}, ONE
-    for x, positions in dependents(read, [rv], model.basic_RVs).items():
-        if len(positions) != 1 or (source := x.owner.inputs[positions[0]]) not in scales:
-            continue
-        kind, linear = classify(x.owner)
-        if kind is Kind.SUM or positions[0] not in linear:
-            continue
-        others = [y for y in x.owner.inputs if y is not source and not is_data(y)]
-        aligned = source is rv and x.broadcastable == rv.broadcastable
-        factors = [
-            y
-            for y in others
-            if kind in (Kind.PRODUCT, Kind.QUOTIENT) and (aligned or all(y.broadcastable))
-        ]
-        exponent = -1 if kind is Kind.QUOTIENT else 1
-        scales[x] = times(scales[source], *(power(y, exponent) for y in factors))
-        last = scales[x] if factors else last
-    return last
 
 
 def refitted(
@@ -91,14 +92,12 @@ def refitted(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The n and b that would have given z mean 0 and sd 1, and the factor by which z then grows.
 
-    `given` are the prior's mean and precision, k, and the conditional mean and sd, as they were.
+    `given` are the values of `Effects.given` at a typical draw.
     """
-    prior_mean, prior_precision, k, mean, sd = given
+    prior_mean, prior_precision, k, outer, mean, sd = given
     precision = np.maximum((sd * z_sd) ** -2, prior_precision)
     reach = FARTHEST * np.sqrt(1 / prior_precision - 1 / precision)
     mean = np.clip(mean + sd * z_mean, prior_mean - reach, prior_mean + reach)
-    n, b = (
-        (precision - prior_precision) / k**2,
-        (mean * precision - prior_mean * prior_precision) / k,
-    )
+    n = (precision - prior_precision) / k**2
+    b = (mean * precision - prior_mean * prior_precision) / k + n * outer
     return n, b, sd * np.sqrt(precision)

@@ -18,7 +18,7 @@ MOST_STEPS = 256
 MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
 # A stage of warm-up ends when the sweeps have grown by this factor since the last.
 GROWTH = 1.6
-TIME = np.pi / 2
+TIME = 2.0
 
 
 class Tuning:
@@ -45,12 +45,10 @@ class Tuning:
         self.age, self.fitted_at, self.sweeps, self.left = (remember(0) for _ in range(4))
 
         self._inputs = [*joint.values, *(y for x in target.effects for y in (x.n, x.b))]
-        priors = [
-            y for x in target.effects for y in (x.mean, x.prior_precision, x.k, *x.conditional())
+        self._given = [
+            interpret([self.q, *self._inputs], substituted(x.given(), target.values(self.q)))
+            for x in target.effects
         ]
-        self._priors = interpret(
-            [self.q, *self._inputs], substituted(priors, target.values(self.q))
-        )
         self._lock = Lock()
 
     def prepare(self, state: State, left: int) -> None:
@@ -90,11 +88,12 @@ class Tuning:
         # The mean gradient would be zero, so it tells how far the mean of the draws is out.
         means, growth = draws.mean(0) + sds**2 * gradients.mean(0), np.ones(len(sds))
         with self._lock, np.errstate(all="ignore"):
-            priors = self._priors(draws.mean(0), *(state[x] for x in self._inputs))
-            for k, x in enumerate(self.target.effects):
+            inputs = [draws.mean(0), *(state[x] for x in self._inputs)]
+            given = [function(*inputs) for function in self._given]
+            for x, known in zip(self.target.effects, given, strict=True):
                 part = self.target.block.slices[x.value]
                 moments = (y[part].reshape(state[x.value].shape) for y in (means, sds))
-                n, b, factor = standardising.refitted(priors[5 * k : 5 * k + 5], *moments)
+                n, b, factor = standardising.refitted(known, *moments)
                 if np.isfinite([n, b, factor]).all():
                     state[x.n][...], state[x.b][...], growth[part] = n, b, factor.ravel()
         return growth
