@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
-WORTHWHILE = 1.7  # a direction is kept if its sd is out by this factor
+# A direction is kept if its sd is out by this factor. The first few cost little, so they need less.
+WORTHWHILE, FEW, WORTHWHILE_FOR_FEW = 1.8, 12, 1.2
 RIDGE = 0.1  # pulls towards no change in the directions of which the draws say little
 
 
@@ -27,24 +28,33 @@ class Metric(NamedTuple):
     def variances(self) -> np.ndarray:
         return self.scales**2 * (1 + (self.stretches**2 - 1) @ self.directions**2)
 
-    def refitted(self, draws: np.ndarray, gradients: np.ndarray, most: int) -> Self:
-        """A better metric, with at most so many directions. Each row is a draw."""
-        scales = marginal_scales(draws, gradients, self.scales)
+    def refined(self, draws: np.ndarray, gradients: np.ndarray, among: np.ndarray) -> Self:
+        """This metric, less the correlations that it leaves `among` some of the coordinates."""
         x, g = ((a - a.mean(0)) / np.sqrt(len(a)) for a in (draws, gradients))
-        # The old directions count as further draws, so that none has to be found twice.
-        old, stretches = 0.3 * self.directions, self.stretches[:, None]
-        x = np.vstack([x, old * stretches * self.scales]) / scales
-        g = np.vstack([g, old / stretches / self.scales]) * scales
-        basis = linalg.qr(np.vstack([x, g]).T, mode="economic")[0]
-        cov_x, cov_g = (a.T @ a + RIDGE * np.eye(basis.shape[1]) for a in (x @ basis, g @ basis))
-        variances, vectors = linalg.eigh(geometric_mean(cov_x, cov_g))
-        sizes = abs(np.log(np.maximum(variances, 1e-300))) / 2
-        kept = [
-            k
-            for k in np.argsort(-sizes)[:most]
-            if sizes[k] > np.log(WORTHWHILE) and variances[k] > 0
-        ]
-        return type(self)(scales, (basis @ vectors[:, kept]).T, np.sqrt(variances[kept]))
+        x, g = self.stretched(x / self.scales, -1), self.stretched(g * self.scales)
+        basis = linalg.qr(np.vstack([x, g])[:, among].T, mode="economic")[0]
+        x, g = x[:, among] @ basis, g[:, among] @ basis
+        ridge = RIDGE * np.eye(basis.shape[1]) * min(basis.shape[1] / len(draws), 1)
+        left = self._of(geometric_mean(x.T @ x + ridge, g.T @ g + ridge), basis.T)
+        directions = np.zeros((len(left.directions), len(among)))
+        directions[:, among] = left.directions
+        # The two stretches, one after the other, are one stretch in the space of their directions.
+        basis = linalg.qr(np.vstack([self.directions, directions]).T, mode="economic")[0].T
+        root = left._replace(directions=directions).stretched(self.stretched(basis)) @ basis.T
+        return self._of(root @ root.T, basis)
+
+    def stretched(self, rows: np.ndarray, power: int = 1) -> np.ndarray:
+        return rows + (rows @ self.directions.T * (self.stretches**power - 1)) @ self.directions
+
+    def _of(self, covariance: np.ndarray, basis: np.ndarray) -> Self:
+        """The metric with this covariance in the space of the rows of `basis`, worst first."""
+        variances, vectors = linalg.eigh(covariance)
+        stretches = np.sqrt(np.maximum(variances, 1e-16))
+        errors = np.maximum(stretches, 1 / stretches)
+        worst = np.argsort(-errors)
+        needed = np.where(np.arange(len(worst)) < FEW, WORTHWHILE_FOR_FEW, WORTHWHILE)
+        kept = worst[errors[worst] > needed]
+        return type(self)(self.scales, vectors[:, kept].T @ basis, stretches[kept])
 
 
 def marginal_scales(draws: np.ndarray, gradients: np.ndarray, otherwise: np.ndarray) -> np.ndarray:

@@ -1,17 +1,27 @@
-"""How Normal variables enter a linear predictor: their scale, and which lie within which."""
+"""How Normal variables enter a linear predictor: their scale, and what each is added to."""
+
+import math
+from functools import partial
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
+from scipy import sparse
 
+from cookbook.gibbs.conjugacy.linear import linear
 from cookbook.gibbs.graphs.algebra import ONE, power, times
 from cookbook.gibbs.graphs.dependence import dependents
 from cookbook.gibbs.graphs.evaluation import interpret, is_data
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.operations import Kind, classify
 from cookbook.gibbs.graphs.power_form import power_form
-from cookbook.gibbs.graphs.shapes import spread
+from cookbook.gibbs.graphs.shapes import lengths_of, positions_in, shape_of, spread
 from cookbook.gibbs.graphs.structure import children
+from cookbook.gibbs.moves.block import product
+
+# A dense matrix may have so many numbers for each row of the data, or columns if it is a design.
+DENSEST, WIDEST = 4, 100
 
 
 def results_of(model: pm.Model, rv: Variable) -> dict[Variable, list[int]]:
@@ -26,8 +36,8 @@ def multiplier(model: pm.Model, rv: Variable) -> Variable:
     for x, positions in results_of(model, rv).items():
         if len(positions) != 1 or (source := x.owner.inputs[positions[0]]) not in scales:
             continue
-        kind, linear = classify(x.owner)
-        if kind is Kind.SUM or positions[0] not in linear:
+        kind, operands = classify(x.owner)
+        if kind is Kind.SUM or positions[0] not in operands:
             continue
         scales[x] = scales[source]
         aligned = source is rv and x.broadcastable == rv.broadcastable
@@ -37,32 +47,47 @@ def multiplier(model: pm.Model, rv: Variable) -> Variable:
     return last
 
 
-def nesting(
+def share_of(
     joint: Joint, inner: Variable, outer: Variable, scales: list[Variable]
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """The element of `outer` that each of `inner` is added to, as a class is to its school.
+) -> Variable | None:
+    """What `outer` adds to a predictor, on average over the rows of each element of `inner`.
 
-    With it comes the slope of the one's part of the predictor on the other's, apart from their two
-    `scales`. The result is None unless each element of `inner` meets just one of `outer`.
+    For a class it is its school's effect, or its mean covariates times their coefficients. It is
+    None if the two are not terms of one sum. `scales` are their multipliers.
     """
     reached = results_of(joint.model, outer)
     total = next((x for x in results_of(joint.model, inner) if x in reached), None)
     if total is None or total.owner is None or classify(total.owner)[0] is not Kind.SUM:
         return None
-    graphs = []
-    for rv, scale in zip((inner, outer), scales, strict=True):
-        if (form := power_form(total, rv)) is None or not is_data(form.index):
-            return None
-        graphs += [form.index, form.slope / spread(scale, rv).ravel()[form.index]]
+    own, other = map(partial(design, joint, total), (inner, outer), scales)
+    if own is None or other is None:
+        return None
+    sizes = own.power(2).sum(0)
+    shares = (sparse.diags_array(1 / np.where(sizes, sizes, 1)) @ own.T @ other).tocsr()
+    effects = spread(times(scales[1], outer), outer)
+    effects = effects.ravel() if outer.ndim else effects[None]
+    if np.diff(shares.indptr).max() <= 1:  # nested
+        within = shares.astype(bool) @ np.arange(shares.shape[1])
+        found = shares.sum(1) * effects[within]
+    elif math.prod(shares.shape) <= DENSEST * own.shape[0]:
+        found = shares.toarray() @ effects
+    else:  # crossed with many levels, so every element meets about the same mixture of them
+        return product(pt.constant(shares.mean(0)), effects)
+    return found.reshape(shape_of(inner)) if inner.ndim > 1 else found
+
+
+def design(joint: Joint, total: Variable, rv: Variable, scale: Variable) -> sparse.csr_array | None:
+    """The matrix that takes the elements of `scale * rv` to those of `total`, or None."""
+    if (form := power_form(total, rv)) and is_data(form.index):
+        graphs = [form.index, form.slope]
+    elif rv.ndim == 1 and lengths_of(rv)[0] <= WIDEST and (found := linear(total, rv)):
+        graphs = [positions_in(rv), found.design]
+    else:
+        return None
+    graphs = [joint.of_values(x) for x in [*graphs, spread(scale, rv), total]]
     with np.errstate(all="ignore"):
-        found = interpret(joint.values, [*map(joint.of_values, graphs)])(*joint.example.values())
-        own, own_slope, other, other_slope = map(np.ravel, np.broadcast_arrays(*found))
-        size = joint.example[joint.model.rvs_to_values[inner]].size
-        within = np.zeros(size, int)
-        within[own] = other
-        slope = np.bincount(own, own_slope * other_slope, size) / np.bincount(
-            own, own_slope**2, size
-        )
-    return (
-        (within, np.nan_to_num(slope, posinf=0, neginf=0)) if (within[own] == other).all() else None
-    )
+        columns, slopes, k, entries = interpret(joint.values, graphs)(*joint.example.values())
+        rows = np.arange(entries.size).reshape(*entries.shape, *[1] * (not form))
+        slopes = np.nan_to_num(slopes / np.ravel(k)[columns], posinf=0, neginf=0)
+    slopes, *places = map(np.ravel, np.broadcast_arrays(slopes, rows, columns))
+    return sparse.csr_array((slopes, places), (entries.size, k.size))

@@ -1,7 +1,7 @@
 """Coordinates in which Normal effects are nearly independent of their mean and scale.
 
 An effect x ~ N(mean, sd) reaches the data as u = k x, where k is 1 in a centred model and the scale
-in a non-centred one. It is added to `outer`: the intercept, and any effects that it is nested in.
+in a non-centred one. It is added to `outer`, the mean over its rows of the coarser effects.
 Suppose that its likelihood is near exp(b t - n t^2 / 2), where t = u + outer. Then
 
     precision = 1 / sd^2 + n k^2
@@ -23,9 +23,10 @@ from cookbook.gibbs.graphs.evaluation import is_data, mentions
 from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.stability import stabilised
-from cookbook.gibbs.hamiltonian.predictor import multiplier, nesting
+from cookbook.gibbs.hamiltonian.predictor import multiplier, share_of
 from cookbook.gibbs.moves.base import Move
 
+NOISE = 10  # in the ratio of two precisions, times the number of draws
 FARTHEST = 4  # sds that a likelihood may pull an effect from its prior mean
 
 
@@ -61,7 +62,7 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
         return not any(mentions(joint.of_values(x), arrays) for x in expressions)
 
     # Two arrays must not define each other. So a scale holds no array, and nor does the prior of
-    # one that others are nested in.
+    # one that is part of another's `outer`.
     scales = {
         x: k if x.ndim and is_free_of_arrays(k := multiplier(model, x)) else ONE for x in normal
     }
@@ -73,12 +74,7 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
         mean, sd = stored_parameters(rv)
         shape = joint.example[value_of[rv]].shape
         if shape and not (is_data(sd) and is_data(scales[rv])):
-            terms = []
-            for other in earlier:
-                if nested := nesting(joint, rv, other, [scales[rv], scales[other]]):
-                    within, slope = (pt.constant(x.reshape(shape)) for x in nested)
-                    effect = times(scales[other], other)
-                    terms.append(slope * (effect.ravel()[within] if other.ndim else effect))
+            terms = [share_of(joint, rv, other, [scales[rv], scales[other]]) for other in earlier]
             parts = [bare(mean), power(sd, -2), scales[rv], or_zero(plus(*terms))]
             parts = stabilised([joint.of_values(x).astype("float64") for x in parts])
             n, b = (move.remember(np.zeros(shape)) for _ in range(2))
@@ -88,14 +84,18 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
 
 
 def refitted(
-    given: list[np.ndarray], z_mean: np.ndarray, z_sd: np.ndarray
+    given: list[np.ndarray], z_mean: np.ndarray, z_sd: np.ndarray, draws: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The n and b that would have given z mean 0 and sd 1, and the factor by which z then grows.
 
     `given` are the values of `Effects.given` at a typical draw.
     """
     prior_mean, prior_precision, k, outer, mean, sd = given
-    precision = np.maximum((sd * z_sd) ** -2, prior_precision)
+    precision = (sd * z_sd) ** -2
+    # While a scale is small, noise would pass for a large n, which would then keep the scale small.
+    precision = np.where(
+        precision > prior_precision * (1 + NOISE / draws), precision, prior_precision
+    )
     reach = FARTHEST * np.sqrt(1 / prior_precision - 1 / precision)
     mean = np.clip(mean + sd * z_mean, prior_mean - reach, prior_mean + reach)
     n = (precision - prior_precision) / k**2

@@ -18,7 +18,7 @@ MOST_STEPS = 256
 MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
 # A stage of warm-up ends when the sweeps have grown by this factor since the last.
 GROWTH = 1.6
-TIME = 2.0
+TIME = 1.8
 
 
 class Tuning:
@@ -44,6 +44,11 @@ class Tuning:
         # Sweeps since the last stage ended, until then, in all, and still to come.
         self.age, self.fitted_at, self.sweeps, self.left = (remember(0) for _ in range(4))
 
+        # Among thousands of effects, noise would hide how the few other numbers are correlated.
+        others = np.ones(size, bool)
+        for x in target.effects:
+            others[target.block.slices[x.value]] = False
+        self._subsets = [np.ones(size, bool)] + ([others] if 1 < others.sum() < size else [])
         self._inputs = [*joint.values, *(y for x in target.effects for y in (x.n, x.b))]
         self._given = [
             interpret([self.q, *self._inputs], substituted(x.given(), target.values(self.q)))
@@ -72,12 +77,21 @@ class Tuning:
         if len(draws) > 2 and np.isfinite(gradients).all():
             rank = state[self.rank]
             metric = Metric(
-                state[self.scales], state[self.directions][:rank], state[self.stretches][:rank]
-            ).refitted(draws, gradients, len(state[self.stretches]))
+                marginal_scales(draws, gradients, state[self.scales]),
+                state[self.directions][:rank].astype(float),
+                state[self.stretches][:rank],
+            )
+            for among in self._subsets:
+                metric = metric.refined(draws, gradients, among)
             slowest = np.sqrt((draws.var(0) / metric.variances()).max())
             growth = self._restandardise(state, draws, gradients) if left > done else 1
-            state[self.scales][...], rank[...] = metric.scales * growth, len(metric.stretches)
-            state[self.directions][:rank], state[self.stretches][:rank] = metric[1:]
+            state[self.scales][...], rank[...] = (
+                metric.scales * growth,
+                min(len(metric.stretches), len(state[self.stretches])),
+            )
+            state[self.directions][:rank], state[self.stretches][:rank] = (
+                x[:rank] for x in metric[1:]
+            )
             state[self.time][...] = TIME * (1 if self.target.coupled else max(slowest, 1))
         state[self.fitted_at][...], state[self.stale][...] = done, True
         state[self.seen][...] = state[self.age][...] = 0
@@ -93,7 +107,7 @@ class Tuning:
             for x, known in zip(self.target.effects, given, strict=True):
                 part = self.target.block.slices[x.value]
                 moments = (y[part].reshape(state[x.value].shape) for y in (means, sds))
-                n, b, factor = standardising.refitted(known, *moments)
+                n, b, factor = standardising.refitted(known, *moments, len(draws))
                 if np.isfinite([n, b, factor]).all():
                     state[x.n][...], state[x.b][...], growth[part] = n, b, factor.ravel()
         return growth
