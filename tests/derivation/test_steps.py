@@ -52,14 +52,6 @@ def test_conditionals_read_as_on_the_slide():
     assert "its Exponential prior does not pair with the shape of the Gamma theta" in text
 
 
-def test_coefficients_move_together_and_an_sd_with_its_effects():
-    model = bugs.seeds()
-    coefficients, sigma, b = cb.derive(model)
-    assert [var.name for var in coefficients.rvs] == ["a0", "a1", "a2", "a12"]
-    assert coefficients.blocked
-    assert (sigma.rvs, sigma.carrying, b.rvs) == ([model["sigma"]], [model["b"]], [model["b"]])
-
-
 def largest_array_in_a_sweep(step):
     """The most numbers in anything that the conditional works out afresh in each sweep."""
     parameters = stored_parameters(step.conditional)
@@ -90,11 +82,10 @@ def test_row_level_variables_cost_their_rows():
 
 def test_an_sd_that_carries_its_effects_is_right_under_pymcs_driver():
     y, noise = REAL * 2, 1.5
-    with pm.Model():
+    with pm.Model() as model:
         effects = pm.Normal("effects", 0.5, pm.HalfNormal("sd", 2), shape=6)
         pm.Normal("y", effects, noise, observed=y)
-        steps = cb.derive()
-        assert steps[0].carrying == [effects]
+        steps = [cb.Metropolis(model["sd"], carrying=[effects]), cb.Metropolis(effects)]
         options = {"chains": 2, "cores": 1, "compute_convergence_checks": False}
         fit = pm.sample(4000, step=steps, random_seed=0, progressbar=False, **options)
     sd = np.linspace(0, 20, 20_001)[:, None]

@@ -116,8 +116,9 @@ def _why_gibbs_is_slow(group: list[Unclaimed]) -> str:
         for x in normal
         if x.var.ndim and scales & {*parents([*x.var.owner.inputs, multiplier(x.model, x.var)])}
     ]
-    # Numbers that only set the prior of an exact draw are held back by that draw, not by a walk.
-    meet_data = any(child not in x.model.free_RVs for x in inexact for child in x.children)
+    # Numbers that only set the prior of a conjugate array are held back by it, not by their walk.
+    latent = {rv for rv in group[0].model.free_RVs if rv.dtype.startswith("float")}
+    meet_data = any(child not in latent for x in inexact for child in x.children)
     if any(x.var.ndim for x in inexact) or (inexact and effects) or (inexact[1:] and meet_data):
         return _not_conjugate(inexact)
     if len(normal) > 1 and (effects or _size(normal) > LARGEST_DRAW) and confounded(normal):

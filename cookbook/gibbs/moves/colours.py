@@ -49,7 +49,7 @@ class ColourWalk(SingleWalk):
         shape, size = joint.example[value].shape, joint.shape_of(rv)
         super().__init__(value, shape)
         parts = list(density_parts(joint, rv))
-        colours = colouring(joint, [indices for _, indices in parts], int(np.prod(shape)))
+        colours = colouring([indices for _, indices in parts], int(np.prod(shape)))
         turn, rate = self.remember(0), self.remember(0.0)
         self.stats[acceptance_name([rv])] = rate
         active = pt.eq(self.remember(colours.reshape(shape)), turn)
@@ -116,7 +116,7 @@ def addends(total: Variable) -> list[Variable]:
     return [total]
 
 
-def colouring(joint: Joint, involved: list[list[Variable] | None], size: int) -> np.ndarray:
+def colouring(involved: list[list[Variable] | None], size: int) -> np.ndarray:
     """Give each element in turn the first colour that none of its neighbours has."""
     if None in involved:
         return np.arange(size)
