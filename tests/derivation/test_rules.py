@@ -22,13 +22,20 @@ def with_a_jump():
     pm.Normal("y", pt.switch(pm.Normal("when") > X, pm.StudentT("level", 4), 0), 1, observed=REAL)
 
 
+def bounds_on_data():
+    pm.Uniform("y", pm.Normal("low", -3), pm.Normal("high", 5), observed=REAL)
+
+
 def without_a_gradient():
     x = pm.Gamma("x", 2, 1, shape=2)
     pm.Potential("y", -pt.iv(x[0], x[1]))  # PyTensor has none in the order of a Bessel function
 
 
 MODELS = KINDS | {"seeds": bugs.seeds, "rats": bugs.rats}
-MODELS |= {f.__name__: lambda f=f: built(f) for f in (crossed, with_a_jump, without_a_gradient)}
+MODELS |= {
+    f.__name__: lambda f=f: built(f)
+    for f in (crossed, with_a_jump, bounds_on_data, without_a_gradient)
+}
 EXPECTED = {
     "line": "Conjugate a b, Metropolis sigma",
     "zero_inflation": "Hamiltonian intercept beta psi",
@@ -41,6 +48,7 @@ EXPECTED = {
     "Conjugate b, Conjugate tau",
     "crossed": "Hamiltonian tau_a a tau_b b",
     "with_a_jump": "Metropolis when level",
+    "bounds_on_data": "Metropolis low high",
     "without_a_gradient": "Metropolis x",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pytensor.tensor as pt
@@ -11,13 +12,14 @@ from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import ViewOp
 from pytensor.compile.rewriting import inline_ofg_node
 from pytensor.graph.basic import Apply, Variable
-from pytensor.tensor.basic import MakeVector
+from pytensor.tensor.basic import MakeVector, Split
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.math import All, Sum
 from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.compiler.expressions import is_plain
+from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts, mentions
 from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
 from cookbook.gibbs.graphs.shapes import lengths_of, shape_of
@@ -42,6 +44,9 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
         return pt.alloc(rest[0], *shape_of(out))
     if classify(node)[0] is Kind.MATRIX_PRODUCT:
         return product(x, rest[0], moving)
+    if isinstance(op, Split):
+        ends = [0, *(rest[-1][: k + 1].sum() for k in range(len(node.outputs)))]
+        return [x[(*[slice(None)] * op.axis, slice(*pair))] for pair in pairwise(ends)]
     if is_plain(node) or not isinstance(op, REARRANGING + SCATTERS) or not x.ndim:
         return None
     # Where elements go can be worked out once, unless it changes with the state, as in x[:k].
@@ -63,6 +68,8 @@ def cheapened(out: Variable) -> Variable | None:
     op, (x, *rest) = out.owner.op, out.owner.inputs
     if not rest and is_a(x, AdvancedSubtensor):  # once for each group, and not for each row
         return x.owner.op(op(x.owner.inputs[0]), *x.owner.inputs[1:])
+    if is_a(out, ps.Pow) and (power := number(rest[0])) in range(2, 9):
+        return pt.mul(*[x.astype(out.dtype)] * int(power))
     if is_a(out, ps.Softplus):  # log p and log(1 - p) then share their costly part
         return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))
     if is_a(out, ps.Sigmoid):  # and so do p and 1 - p

@@ -9,14 +9,17 @@ import pytensor.tensor as pt
 from pytensor import scalar as ps
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
 from scipy.cluster.hierarchy import DisjointSet
 
 from cookbook.gibbs.conjugacy.factors import factors_of
 from cookbook.gibbs.derivation.blanket import Blanket
-from cookbook.gibbs.graphs.evaluation import interpret, parents
+from cookbook.gibbs.graphs.density import Density
+from cookbook.gibbs.graphs.evaluation import interpret, mentions, parents
 from cookbook.gibbs.graphs.operations import is_a
 from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.hamiltonian.predictor import results_of
+from cookbook.gibbs.hamiltonian.target import without_bounds
 
 JUMPS = (
     ps.LogicalComparison,
@@ -84,11 +87,23 @@ def is_smooth(x: Blanket) -> bool:
 
 
 def has_gradient(group: Sequence[Blanket]) -> bool:
-    model = group[0].model
-    terms = list(dict.fromkeys(term for x in group for term in [x.var, *x.children]))
+    """Whether PyTensor has the gradient, and no variable is a bound on data.
+
+    The posterior of such a bound is highest against a wall, which a gradient does not see coming.
+    """
+    model, rvs = group[0].model, [x.var for x in group]
+    density, values = Density(model), [model.rvs_to_values[rv] for rv in rvs]
+    terms = density.involving(rvs, density.terms)
+    for rv in terms.keys() & set(model.observed_RVs):
+        for test in ancestors(without_bounds(terms[rv])[1]):
+            sides = test.owner.inputs if is_a(test, (ps.LT, ps.LE, ps.GT, ps.GE)) else []
+            data = [x for x in sides if mentions(x, [model.rvs_to_values[rv]])]
+            if data and any(mentions(x, values) for x in sides if x not in data):
+                return False
     try:
-        values = [model.rvs_to_values[x.var] for x in group]
-        pt.grad(model.logp(terms), values, disconnected_inputs="ignore")
+        pt.grad(
+            pt.add(0.0, *(x.sum() for x in terms.values())), values, disconnected_inputs="ignore"
+        )
     except (NotImplementedError, NullTypeGradError):
         return False
     return True

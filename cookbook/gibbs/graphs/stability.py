@@ -137,7 +137,7 @@ def _constant(kind: Any, value: Any) -> Variable:
 def _rewrites() -> GraphRewriter:
     query = RewriteDatabaseQuery(
         include=["fast_run", "local_check_parameter_to_ninf_switch"],
-        exclude=["cxx_only", "BlasOpt", "ShapeOpt", "inplace"],
+        exclude=["cxx_only", "BlasOpt", "ShapeOpt", "inplace", "local_pow_to_nested_squaring"],
         position_cutoff=2.5,  # to the end of "specialize"; later stages serve PyTensor's back ends
     )
     return SequentialGraphRewriter(

@@ -72,13 +72,18 @@ class Target:
 
 def with_gradient(log_density: Variable, values: Sequence[Variable]) -> list[Variable]:
     """The density, then its gradient in each value. That need only be right inside the support."""
-    gradient = pt.grad(_without_bounds(log_density), list(values), disconnected_inputs="ignore")
+    gradient = pt.grad(without_bounds(log_density)[0], list(values), disconnected_inputs="ignore")
     return stabilised([log_density, *gradient])
 
 
-def _without_bounds(x: Variable) -> Variable:
-    """A sum of log densities, without the tests that make one of them -inf."""
+def without_bounds(x: Variable) -> tuple[Variable, list[Variable]]:
+    """A sum of log densities without the tests that make one of them -inf, and those tests."""
     if is_a(x, ps.Switch):
-        allowed = [y for y in x.owner.inputs[1:] if number(y) != -pt.inf]
-        return spread(_without_bounds(allowed[0]), x) if len(allowed) == 1 else x
-    return x.owner.op(*map(_without_bounds, x.owner.inputs)) if is_a(x, (ps.Add, Sum)) else x
+        test, *branches = x.owner.inputs
+        if len(allowed := [y for y in branches if number(y) != -pt.inf]) == 1:
+            inside, tests = without_bounds(allowed[0])
+            return spread(inside, x), [test, *tests]
+    if is_a(x, (ps.Add, Sum)):
+        insides, found = zip(*map(without_bounds, x.owner.inputs), strict=True)
+        return x.owner.op(*insides), [test for tests in found for test in tests]
+    return x, []
