@@ -47,7 +47,8 @@ def show(contest, seeds, only=""):
             rate, scalars = measure(build(), draws, seeds)
             first = first or (rate, scalars)
             gaps.append(disagreement(scalars, first[1]))
-            (ours if name.startswith(("derive", "by hand")) else others).append(rate)
+            if name != "by hand":  # shown beside the rest, but neither our default nor a peer
+                (ours if name.startswith("derive") else others).append(rate)
             print(f"  {name:26}{rate:12,.1f}{first[0] / rate:13.1f}{gaps[-1]:13.1f}", flush=True)
     lead = min(ours) / max(others) if ours and others else None
     if lead is not None:
