@@ -68,7 +68,7 @@ def cheapened(out: Variable) -> Variable | None:
     op, (x, *rest) = out.owner.op, out.owner.inputs
     if not rest and is_a(x, AdvancedSubtensor):  # once for each group, and not for each row
         return x.owner.op(op(x.owner.inputs[0]), *x.owner.inputs[1:])
-    if is_a(out, ps.Pow) and (power := number(rest[0])) in range(2, 9):
+    if is_a(out, ps.Pow) and (power := number(rest[0]) or 0) in range(2, 9):
         return pt.mul(*[x.astype(out.dtype)] * int(power))
     if is_a(out, ps.Softplus):  # log p and log(1 - p) then share their costly part
         return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))

@@ -70,7 +70,7 @@ def derive(model: pm.Model | None = None) -> list[Step]:
     ...     print(explain(derive()))
     """
     model = pm.modelcontext(model).root
-    forward = simulate_forward(model)
+    forward = simulate_forward(model)  # first, since the rules are to leave its variables out
     ignored = set(forward.rvs if forward else ())
     unclaimed = [Unclaimed(model, var, ignored) for var in model.free_RVs if var not in ignored]
     steps: dict[Variable, Step] = {}

@@ -2,7 +2,8 @@
 
 For a Normal with covariance C the gradients have covariance inverse(C), so a few draws with their
 gradients tell more than many draws alone. The estimate is the matrix geometric mean of cov(draws)
-and inverse(cov(gradients)), kept as a diagonal and a few directions, as in nutpie.
+and inverse(cov(gradients)), kept as a diagonal and a few directions.
+The idea is that of nutpie's low-rank adaptation.
 """
 
 from typing import NamedTuple, Self

@@ -76,9 +76,11 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
         if shape and not (is_data(sd) and is_data(scales[rv])):
             terms = [share_of(joint, rv, other, [scales[rv], scales[other]]) for other in earlier]
             parts = [bare(mean), power(sd, -2), scales[rv], or_zero(plus(*terms))]
-            parts = stabilised([joint.of_values(x).astype("float64") for x in parts])
+            mean, precision, k, outer = stabilised(
+                [joint.of_values(x).astype("float64") for x in parts]
+            )
             n, b = (move.remember(np.zeros(shape)) for _ in range(2))
-            found.append(Effects(value_of[rv], *parts, n, b))
+            found.append(Effects(value_of[rv], mean, precision, k, outer, n, b))
         earlier += [rv] * (rv in outers)
     return found
 

@@ -18,7 +18,7 @@ MOST_STEPS = 256
 MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
 # A stage of warm-up ends when the sweeps have grown by this factor since the last.
 GROWTH = 1.6
-TIME = 1.8
+TIME = 1.8  # a little over a quarter of an orbit, which takes 2 pi
 
 
 class Tuning:
@@ -41,8 +41,8 @@ class Tuning:
         self.q, self.gradient = remember(np.zeros(size)), remember(np.zeros(size))
         self.stale, self.warming_up = remember(True), remember(False)
         self.history, self.seen = remember(np.zeros((2, kept, size))), remember(0)
-        # Sweeps since the last stage ended, until then, in all, and still to come.
-        self.age, self.fitted_at, self.sweeps, self.left = (remember(0) for _ in range(4))
+        self.sweeps, self.left = remember(0), remember(0)  # of warm-up, made and still to come
+        self.fitted_at, self.age = remember(0), remember(0)  # sweeps before this stage, and in it
 
         # Among thousands of effects, noise would hide how the few other numbers are correlated.
         others = np.ones(size, bool)
@@ -75,26 +75,28 @@ class Tuning:
             return
         draws, gradients = state[self.history][:, : state[self.seen]]
         if len(draws) > 2 and np.isfinite(gradients).all():
-            rank = state[self.rank]
-            metric = Metric(
-                marginal_scales(draws, gradients, state[self.scales]),
-                state[self.directions][:rank].astype(float),
-                state[self.stretches][:rank],
-            )
-            for among in self._subsets:
-                metric = metric.refined(draws, gradients, among)
-            slowest = np.sqrt((draws.var(0) / metric.variances()).max())
-            growth = self._restandardise(state, draws, gradients) if left > done else 1
-            state[self.scales][...], rank[...] = (
-                metric.scales * growth,
-                min(len(metric.stretches), len(state[self.stretches])),
-            )
-            state[self.directions][:rank], state[self.stretches][:rank] = (
-                x[:rank] for x in metric[1:]
-            )
-            state[self.time][...] = TIME * (1 if self.target.coupled else max(slowest, 1))
+            self._fit_metric(state, draws, gradients)
+            # New coordinates need a later stage to fit a metric to them.
+            if left > done:
+                state[self.scales] *= self._restandardise(state, draws, gradients)
         state[self.fitted_at][...], state[self.stale][...] = done, True
         state[self.seen][...] = state[self.age][...] = 0
+
+    def _fit_metric(self, state: State, draws: np.ndarray, gradients: np.ndarray) -> None:
+        directions, stretches, rank = (
+            state[self.directions],
+            state[self.stretches],
+            state[self.rank],
+        )
+        scales = marginal_scales(draws, gradients, state[self.scales])
+        metric = Metric(scales, directions[:rank].astype(float), stretches[:rank])
+        for among in self._subsets:
+            metric = metric.refined(draws, gradients, among)
+        state[self.scales][...], rank[...] = scales, min(len(metric.stretches), len(stretches))
+        directions[:rank], stretches[:rank] = metric.directions[:rank], metric.stretches[:rank]
+        # Where other steps move the density, the draws spread further than any one orbit.
+        slowest = 1 if self.target.coupled else (draws.var(0) / metric.variances()).max()
+        state[self.time][...] = TIME * np.sqrt(max(slowest, 1))
 
     def _restandardise(self, state: State, draws: np.ndarray, gradients: np.ndarray) -> np.ndarray:
         """Refit the effects' coordinates, and return the factor by which each coordinate grows."""
@@ -106,8 +108,8 @@ class Tuning:
             given = [function(*inputs) for function in self._given]
             for x, known in zip(self.target.effects, given, strict=True):
                 part = self.target.block.slices[x.value]
-                moments = (y[part].reshape(state[x.value].shape) for y in (means, sds))
-                n, b, factor = standardising.refitted(known, *moments, len(draws))
+                mean, sd = (y[part].reshape(state[x.value].shape) for y in (means, sds))
+                n, b, factor = standardising.refitted(known, mean, sd, len(draws))
                 if np.isfinite([n, b, factor]).all():
                     state[x.n][...], state[x.b][...], growth[part] = n, b, factor.ravel()
         return growth
