@@ -84,6 +84,14 @@ def test_coefficients_are_drawn_together_in_both_drivers():
             assert_agrees(draws @ weights, mean=mean @ weights, sd=sd)
 
 
+@pytest.mark.parametrize("origin", [2000, 100_000])
+def test_a_covariate_far_from_zero_passes_the_check(origin):
+    with pm.Model():
+        pm.Normal("y", pm.Flat("a") + pm.Flat("b") * (origin + X), 1.5, observed=100 * X + REAL)
+        slopes = cb.sample(random_seed=1).posterior["b"]
+    assert_agrees(slopes, mean=100 + np.polyfit(X, REAL, 1)[0], sd=1.5 / np.sqrt(6 * X.var()))
+
+
 def test_a_joint_draw_by_hand_is_checked():
     model, mean, precision = regression()
     with model:

@@ -26,20 +26,26 @@ def small_budget(monkeypatch):
 
 def line(x=HEIGHT):
     """Its two coefficients are drawn in turn, and are nearly collinear."""
-    with pm.Model() as model:
-        pm.Normal("y", pm.Flat("a") + pm.Flat("b") * x, 1.5, observed=WEIGHT)
-    return model
+    with pm.Model():
+        a, b = pm.Flat("a"), pm.Flat("b")
+        pm.Normal("y", a + b * x, 1.5, observed=WEIGHT)
+        return [
+            cb.Conjugate(a, pm.Normal.dist(WEIGHT.mean() - b * x.mean(), 1.5 / np.sqrt(15))),
+            cb.Conjugate(
+                b, pm.Normal.dist((x @ WEIGHT - a * x.sum()) / (x @ x), 1.5 / np.sqrt(x @ x))
+            ),
+        ]
 
 
 def test_a_slow_model_is_thinned_until_it_converges(caplog):
-    result = cb.sample(model=line(), random_seed=1)
+    result = cb.sample(line(), random_seed=1)
     posterior = result.posterior
     assert dict(posterior.sizes) == {"chain": 4, "draw": 1000}
     assert posterior.attrs["thin"] > 10
     assert (result.attrs["converged"], result.attrs["problems"], caplog.text) == (1, "", "")
     sd = 1.5 / np.sqrt(15 * HEIGHT.var())
     assert_agrees(posterior["b"], mean=np.polyfit(HEIGHT, WEIGHT, 1)[0], sd=sd)
-    again = cb.sample(model=line(), random_seed=1, cores=1)
+    again = cb.sample(line(), random_seed=1, cores=1)
     np.testing.assert_array_equal(again.posterior["b"], posterior["b"])
 
 
@@ -53,7 +59,7 @@ def test_an_easy_model_takes_one_round():
 
 @pytest.mark.parametrize("length", [{"draws": 1000}, {"tune": 1000}])
 def test_an_explicit_length_is_run_and_warned_of(length, caplog, tmp_path):
-    result = cb.sample(model=line(), random_seed=1, **length)
+    result = cb.sample(line(), random_seed=1, **length)
     assert result.posterior.attrs["thin"] == 1
     assert "NOT converged" in caplog.text
     result.to_netcdf(tmp_path / "fit.nc")
@@ -63,7 +69,7 @@ def test_an_explicit_length_is_run_and_warned_of(length, caplog, tmp_path):
 
 
 def test_the_verdict_can_be_skipped(caplog):
-    result = cb.sample(model=line(), random_seed=1, compute_convergence_checks=False)
+    result = cb.sample(line(), random_seed=1, compute_convergence_checks=False)
     assert (result.posterior.attrs["thin"], caplog.text) == (1, "")
     assert result.attrs == {"converged": 0, "problems": "convergence was not checked"}
 
@@ -78,14 +84,14 @@ def test_thinning_keeps_every_nth_sweep():
 def test_a_near_miss_warns(monkeypatch, caplog):
     monkeypatch.setattr(rounds, "BUDGET", 0)
     monkeypatch.setattr(rounds, "BUDGET_IN_ROUNDS", 1)
-    result = cb.sample(model=line(HEIGHT - 51), random_seed=1)  # an ESS of about 180
+    result = cb.sample(line(HEIGHT - 51), random_seed=1)  # an ESS of about 180
     assert not result.attrs["converged"]
     assert "budget is spent" in caplog.text
 
 
 def test_a_ridge_past_the_budget_raises_and_holds_the_draws(small_budget):
     with pytest.raises(cb.ConvergenceError, match=r"(?s)chains of \w, \w .*correlated") as raised:
-        cb.sample(model=line(HEIGHT + 2000), random_seed=1)
+        cb.sample(line(HEIGHT + 2000), random_seed=1)
     result = pickle.loads(pickle.dumps(raised.value)).result
     assert result.posterior["b"].shape == (4, 1000)
     assert not result.attrs["converged"]
@@ -120,10 +126,10 @@ def test_separate_modes_are_named(small_budget):
 
 @pytest.mark.parametrize("options", [{}, {"initvals": {"n": 3, "x": [2, 1]}, "var_names": ["x"]}])
 def test_a_frozen_total_raises(options, small_budget):
-    with pm.Model():
+    with pm.Model() as model:
         pm.Multinomial("x", pm.Poisson("n", 10), [0.7, 0.3])
         with pytest.raises(cb.ConvergenceError, match=r"(?s)chains of .*\bn\b.*add up to a total"):
-            cb.sample(random_seed=1, **options)
+            cb.sample(cb.Metropolis(model.free_RVs), random_seed=1, **options)
 
 
 def test_a_walk_comes_in_from_far_away():

@@ -84,7 +84,7 @@ def test_repeated_fits_keep_no_graphs_and_load_no_code():
         pumps.fit(sampler="collapsed", draws=20, chains=1, random_seed=1)
         cb.derive(pumps.model())
         gc.collect()
-        return sum(isinstance(x, Apply) for x in gc.get_objects()), len(caching.LOADED)
+        return sum(type(x) is Apply for x in gc.get_objects()), len(caching.LOADED)
 
     held()
     before = held()

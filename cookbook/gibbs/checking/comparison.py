@@ -8,6 +8,7 @@ from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, simulate, with_data_evaluated
+from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.shapes import as_one
@@ -91,7 +92,16 @@ class Comparison:
         excess = (
             abs(a.gap - b.gap) - slack - 1e-9 - 10 * self.rounding * (a.magnitude + b.magnitude)
         )
+        if excess > 0 and family(self.conditional) == "MvNormal":
+            excess -= self._lost_in_inverting(point) * (a.magnitude + b.magnitude)
         return excess > 0 and excess > 30 * (self._noise(point, a, b) + self._noise(point, b, a))
+
+    def _lost_in_inverting(self, point: Point) -> float:
+        """The relative error of a density whose covariance is nearly singular, as for raw years."""
+        (covariance,) = self.evaluate(point, stored_parameters(self.conditional)[1:])
+        sds = np.sqrt(np.einsum("...ii->...i", covariance))
+        condition = np.linalg.cond(covariance / sds[..., None] / sds[..., None, :]).max()
+        return min(self.rounding * condition, 1e-4)
 
     def _noise(self, point: Point, reading: Reading, other: Reading) -> float:
         """Rounding error, by experiment: large counts cancel inside a term of modest size."""

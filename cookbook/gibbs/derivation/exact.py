@@ -17,6 +17,7 @@ from cookbook.gibbs.derivation.blanket import Blanket
 from cookbook.gibbs.forward import obstacle_to_simulating
 from cookbook.gibbs.graphs.algebra import minus
 from cookbook.gibbs.graphs.dependence import involves
+from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.shapes import as_one, shape_of, split_like, spread
 from cookbook.gibbs.graphs.structure import bounded_by, restriction
 
@@ -82,6 +83,8 @@ def joint_conditional(group: Sequence[Blanket]) -> Proof:
         found = conjugate(vector, _flat(vector), [f.with_values(parts) for f in priors + factors])
     except Declined as refusal:
         return Proof(None, str(refusal))
+    # Only the vector's shape can be left, as where the model takes a mean.
+    found = substituted(found, {vector: pt.zeros(shape_of(vector))}, group[0].model.basic_RVs)
     return Proof(found, _argument(group, factors))
 
 
