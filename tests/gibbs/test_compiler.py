@@ -68,6 +68,10 @@ GRAPHS = {
         *[pt.ones_like(m * a).sum(0), pt.log(pt.exp(v)[z] * a), pt.log1p(-pt.sigmoid(v)[:, None])],
         *[1 - pt.sigmoid(a), pt.log(1 + pt.exp(a)), pt.log(a**-0.5), 1 / (1 / a), k**-2.0],
     ],
+    "slices": [
+        *[v[-k:], v[k:99], v[3:k].sum(), v[-99:-k], m[1:, :k], m[:k, 1:].inc(a), m[:, 3:] * a],
+        *[*pt.split(m, [k, 4 - k], n_splits=2, axis=-1), pt.concatenate([m[k:], m, v[None]]), v**3],
+    ],
     "left to PyTensor": [
         *[m @ m.T, v[:k][1:].sum() * a, v[:k].shape[0], pt.exp(v[v > 1]).sum(), pt.cos(a)],
     ],

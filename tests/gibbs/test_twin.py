@@ -31,7 +31,8 @@ a, b = pt.dscalars("a", "b")
 v, w, m = pt.dvector("v"), pt.dvector("w"), pt.dmatrix("m")
 k, z = pt.lscalar("k"), pt.lvector("z")
 SHAPES = {a: (), b: (), v: (4,), w: (4,), m: (4, 4), k: (), z: (4,)}
-EDGES = [0, -1, 1, 0.5, 40, -40, 750, -750, 1e-200, 1e200, -1e200, np.inf, -np.inf, np.nan]
+# No two huge numbers cancel, since the order of a sum would then decide its value.
+EDGES = [0, -1, 1, 0.5, 40, -40, 750, -750, 1e-200, 1e200, -1.7e200, np.inf, -np.inf, np.nan]
 
 UNARY = "abs sign neg reciprocal sqr sqrt exp expm1 log log1p sigmoid softplus erf erfc"
 UNARY += " tanh floor ceil round isnan isinf"
