@@ -18,6 +18,7 @@ from cookbook.gibbs.rounds import Run, until_converged
 from cookbook.gibbs.step import Step, flattened, verified_moves
 
 DRAWS = TUNE = 1000
+SHORT_TUNE = 100  # with less, a step may be too badly tuned to move at all
 
 
 @in_double
@@ -95,7 +96,8 @@ def sample(
     elif draws is None and tune is None:
         result = until_converged(run, result)
     else:
-        run.judge(result).warn("Try more draws or thin=, or give neither draws nor tune.")
+        more = "a larger tune" if tune is not None and tune < SHORT_TUNE else "more draws or thin="
+        run.judge(result).warn(f"Try {more}, or give neither draws nor tune.")
     return result
 
 

@@ -159,8 +159,13 @@ def walks(joint: Joint, rvs: list[Variable]) -> list[Move]:
     if not more and elements is not None:
         return [ElementWalk(joint, rv, elements)]
     counts = all("int" in x.dtype and number_of_classes(x) is None for x in rvs)
-    walk = ColourWalk(joint, rv) if "int" in rv.dtype and not more else BlockWalk(joint, rvs)
-    return [walk, Exchange(joint, rvs)] if counts else [walk]
+    if more or "int" not in rv.dtype:
+        return [BlockWalk(joint, rvs), Exchange(joint, rvs)] if counts else [BlockWalk(joint, rvs)]
+    # No element can move alone under a total, and no pair under the two margins of a table.
+    walk = ColourWalk(joint, rv)
+    if counts:
+        return [BlockWalk(joint, rvs), walk, Exchange(joint, rvs)]
+    return [walk, Exchange(joint, rvs)] if walk.all_meet else [walk]
 
 
 @in_double

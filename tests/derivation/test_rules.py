@@ -26,6 +26,10 @@ def bounds_on_data():
     pm.Uniform("y", pm.Normal("low", -3), pm.Normal("high", 5), observed=REAL)
 
 
+def a_rate_that_may_be_negative():
+    pm.Poisson("y", pm.Normal("a", 1) + pm.Normal("b") * X, observed=GROUP)
+
+
 def without_a_gradient():
     x = pm.Gamma("x", 2, 1, shape=2)
     pm.Potential("y", -pt.iv(x[0], x[1]))  # PyTensor has none in the order of a Bessel function
@@ -34,7 +38,7 @@ def without_a_gradient():
 MODELS = KINDS | {"seeds": bugs.seeds, "rats": bugs.rats}
 MODELS |= {
     f.__name__: lambda f=f: built(f)
-    for f in (crossed, with_a_jump, bounds_on_data, without_a_gradient)
+    for f in (crossed, with_a_jump, bounds_on_data, a_rate_that_may_be_negative, without_a_gradient)
 }
 EXPECTED = {
     "line": "Conjugate a b, Metropolis sigma",
@@ -49,6 +53,7 @@ EXPECTED = {
     "crossed": "Hamiltonian tau_a a tau_b b",
     "with_a_jump": "Metropolis when level",
     "bounds_on_data": "Metropolis low high",
+    "a_rate_that_may_be_negative": "Metropolis a b",
     "without_a_gradient": "Metropolis x",
 }
 

@@ -132,6 +132,14 @@ def test_a_frozen_total_raises(options, small_budget):
             cb.sample(cb.Metropolis(model.free_RVs), random_seed=1, **options)
 
 
+def test_labels_locked_at_their_initval_raise(small_budget):
+    with pm.Model():
+        z = pm.Bernoulli("z", 0.5, shape=4, initval=np.zeros(4, int))
+        pm.Potential("alike", pt.switch(pt.eq(z, z[0]).all(), 0, -np.inf))
+        with pytest.raises(cb.ConvergenceError, match="chains of z"):
+            cb.sample(random_seed=1)
+
+
 def test_a_walk_comes_in_from_far_away():
     with pm.Model():
         pm.Poisson("y", pm.DiscreteUniform("k", 0, 200_000_000), observed=5_000_000)

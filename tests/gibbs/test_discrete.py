@@ -125,3 +125,35 @@ def test_a_lopsided_exchange_would_be_noticed(monkeypatch):
     monkeypatch.setattr(exchange, "metropolis", wrong)
     with pytest.raises(AssertionError, match="standard errors off"):
         assert_is_right(*separate_counts_with_a_total())
+
+
+def test_counts_that_bound_a_latent_variable():
+    y = np.array([6.0, 1.0, 9.0])
+    with pm.Model():
+        n = pm.Poisson("n", 4, shape=3)
+        pm.Normal("y", pm.Uniform("w", 0, n + 1, shape=3), 1, observed=y)
+        draws = compiled(cb.derive()).posterior["n"]
+    k = np.arange(60)
+    for i, seen in enumerate(y):
+        within = stats.norm.cdf(k + 1 - seen) - stats.norm.cdf(-seen)
+        weights = stats.poisson.pmf(k, 4) * within / (k + 1)
+        assert_agrees(draws[..., i], mean=np.average(k, weights=weights))
+
+
+def test_indicators_with_a_fixed_total():
+    with pm.Model() as model:
+        z = pm.Bernoulli("z", 0.5, shape=6, initval=np.array([1, 1, 0, 0, 0, 0]))
+        pm.Potential("two", pt.switch(pt.eq(z.sum(), 2), 0, -np.inf))
+        pm.Normal("y", z, 1, observed=Y)
+    assert_is_right(model, (0, 1), lambda z: -((Y - z) ** 2).sum() / 2 if sum(z) == 2 else -np.inf)
+
+
+def test_a_table_with_both_margins_fixed():
+    with pm.Model():
+        z = pm.Poisson("z", np.array([[5, 1], [1, 5]]), initval=np.array([[2, 4], [4, 2]]))
+        kept = pt.eq(z.sum(0), 6).all() & pt.eq(z.sum(1), 6).all()
+        pm.Potential("margins", pt.switch(kept, 0, -np.inf))
+        draws = cb.sample(draws=2000, thin=200, random_seed=1).posterior["z"]
+    k = np.arange(7)
+    weights = (stats.poisson.pmf(k, 5) * stats.poisson.pmf(6 - k, 1)) ** 2
+    assert_agrees(draws[..., 0, 0], mean=np.average(k, weights=weights))

@@ -3,6 +3,7 @@
 import numpy as np
 import pymc as pm
 import pytest
+from scipy import stats
 
 import cookbook as cb
 from cookbook.gibbs.forward import Forward
@@ -57,3 +58,17 @@ def test_a_total_and_its_unobserved_parts():
 def test_a_variable_with_evidence_is_refused():
     with with_predictions() as model, pytest.raises(ValueError, match=r"mu cannot .* y depends"):
         cb.check(cb.Forward(model.free_RVs))
+
+
+def test_a_prediction_is_not_taken_for_the_scale_of_an_effect():
+    y = np.array([2, -1.5, 0.3, 3, -2.2, 1])
+    with pm.Model():
+        sd = pm.HalfNormal("sd", 2)
+        effect = pm.Normal("effect", 0, sd, shape=6)
+        pm.Normal("y", effect, 1, observed=y)
+        pm.Normal("new", pm.Normal("gain", sd, 0.1) * effect, 1)
+        draws = cb.sample(draws=20_000, random_seed=1).posterior
+    grid = np.linspace(0, 12, 5000)
+    likelihood = stats.norm.pdf(y[:, None], 0, np.hypot(1, grid)).prod(0)
+    exact = np.average(grid, weights=stats.norm.pdf(grid, 0, 2) * likelihood)
+    assert_agrees(draws["sd"], mean=exact)

@@ -14,7 +14,7 @@ class Blanket:
     """The Markov blanket of `var`, without the children that are `ignored`."""
 
     def __init__(self, model: pm.Model, var: Variable, ignored: Collection[Variable] = ()):
-        self.model, self.var = model, var
+        self.model, self.var, self.ignored = model, var, ignored
         self.children = [child for child in children(model, var) if child not in ignored]
 
     @cached_property

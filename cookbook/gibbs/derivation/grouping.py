@@ -9,14 +9,14 @@ import pytensor.tensor as pt
 from pytensor import scalar as ps
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph.basic import Variable
-from pytensor.graph.traversal import ancestors
+from pytensor.graph.traversal import ancestors, walk
 from scipy.cluster.hierarchy import DisjointSet
 
 from cookbook.gibbs.conjugacy.factors import factors_of
 from cookbook.gibbs.derivation.blanket import Blanket
 from cookbook.gibbs.graphs.density import Density
 from cookbook.gibbs.graphs.evaluation import interpret, mentions, parents
-from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.operations import classify, is_a
 from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.hamiltonian.predictor import results_of
 from cookbook.gibbs.hamiltonian.target import without_bounds
@@ -82,23 +82,27 @@ def is_smooth(x: Blanket) -> bool:
     """Whether the variable is continuous, and no child rounds it or compares it with anything."""
     if not (isinstance(x.var.type, pt.TensorType) and x.var.dtype.startswith("float")):
         return False
-    results = results_of(x.model, x.var)
+    results = results_of(x.model, x.var, x.ignored)
     return not any(is_a(y, JUMPS) or (is_a(y, ps.Cast) and "float" not in y.dtype) for y in results)
 
 
 def has_gradient(group: Sequence[Blanket]) -> bool:
-    """Whether PyTensor has the gradient, and no variable is a bound on data.
+    """Whether PyTensor has the gradient, and no variable is a bound on data or meets one.
 
     The posterior of such a bound is highest against a wall, which a gradient does not see coming.
+    So may be that of an unbounded variable in a bounded parameter, as in a rate of `a + b * x`.
     """
     model, rvs = group[0].model, [x.var for x in group]
     density, values = Density(model), [model.rvs_to_values[rv] for rv in rvs]
     terms = density.involving(rvs, density.terms)
+    unbounded = {model.rvs_to_values[rv] for rv in rvs if not model.rvs_to_transforms[rv]}
     for rv in terms.keys() & set(model.observed_RVs):
         for test in ancestors(without_bounds(terms[rv])[1]):
             sides = test.owner.inputs if is_a(test, (ps.LT, ps.LE, ps.GT, ps.GE)) else []
             data = [x for x in sides if mentions(x, [model.rvs_to_values[rv]])]
             if data and any(mentions(x, values) for x in sides if x not in data):
+                return False
+            if unbounded.intersection(walk(sides, _linear_inputs)):
                 return False
     try:
         pt.grad(
@@ -107,3 +111,7 @@ def has_gradient(group: Sequence[Blanket]) -> bool:
     except (NotImplementedError, NullTypeGradError):
         return False
     return True
+
+
+def _linear_inputs(x: Variable) -> list[Variable]:
+    return [x.owner.inputs[i] for i in classify(x.owner)[1]] if x.owner else []

@@ -114,7 +114,8 @@ def _why_gibbs_is_slow(group: list[Unclaimed]) -> str:
     effects = [
         x
         for x in normal
-        if x.var.ndim and scales & {*parents([*x.var.owner.inputs, multiplier(x.model, x.var)])}
+        if x.var.ndim
+        and scales & {*parents([*x.var.owner.inputs, multiplier(x.model, x.var, x.ignored)])}
     ]
     # Numbers that only set the prior of a conjugate array are held back by it, not by their walk.
     latent = {rv for rv in group[0].model.free_RVs if rv.dtype.startswith("float")}

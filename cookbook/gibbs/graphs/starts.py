@@ -90,7 +90,7 @@ class Starts:
                         sampler(jitter, shuffle)(rng), sampler(False, False)(rng)
                     )
                     if search:
-                        movable = [rv for rv in model.free_RVs if rv not in given]
+                        movable = [rv for rv in model.free_RVs if given.get(rv) is None]
                         point = self._search.possible(point, movable, rng)
                     densities = self._densities(*point.values())
             except UNDEFINED as error:
@@ -119,7 +119,10 @@ class Starts:
     def is_locked(self, rv: Variable, point: Point) -> bool:
         """Whether a discrete element may have other values, but cannot move to them alone."""
         value = self.density.model.rvs_to_values[rv]
-        for other in self.trial_points:
+        others = list(self.trial_points)
+        with suppress(NoStartError):  # those all share the variable's `initval`, if it has one
+            others += [self.draw(np.random.default_rng(seed), {rv: None}) for seed in range(4)]
+        for other in others:
             if (differs := np.ravel(other[value] != point[value])).any():
                 step = (np.arange(differs.size) == differs.argmax()).reshape(point[value].shape)
                 neighbours = (np.asarray(point[value] + sign * step) for sign in (1, -1))

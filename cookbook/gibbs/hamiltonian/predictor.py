@@ -1,6 +1,7 @@
 """How Normal variables enter a linear predictor: their scale, and what each is added to."""
 
 import math
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -24,16 +25,21 @@ from cookbook.gibbs.moves.block import product
 DENSEST, WIDEST = 4, 100
 
 
-def results_of(model: pm.Model, rv: Variable) -> dict[Variable, list[int]]:
-    """All that is computed from `rv` on the way to its children, as `dependents` gives it."""
-    read = [x for child in children(model, rv) for x in child.owner.inputs]
+def results_of(
+    model: pm.Model, rv: Variable, ignored: Collection[Variable]
+) -> dict[Variable, list[int]]:
+    """All that is computed from `rv` on the way to its children, as `dependents` gives it.
+
+    A move must not read the variables that it has integrated out, so `ignored` ones do not count.
+    """
+    read = [x for child in children(model, rv) if child not in ignored for x in child.owner.inputs]
     return dependents(read, [rv], model.basic_RVs)
 
 
-def multiplier(model: pm.Model, rv: Variable) -> Variable:
+def multiplier(model: pm.Model, rv: Variable, ignored: Collection[Variable]) -> Variable:
     """The unknown scale by which the model multiplies `rv`, as in `sd * rv[group]`, or one."""
     scales, last = {rv: ONE}, ONE
-    for x, positions in results_of(model, rv).items():
+    for x, positions in results_of(model, rv, ignored).items():
         if len(positions) != 1 or (source := x.owner.inputs[positions[0]]) not in scales:
             continue
         kind, operands = classify(x.owner)
@@ -55,8 +61,8 @@ def share_of(
     For a class it is its school's effect, or its mean covariates times their coefficients. It is
     None if the two are not terms of one sum. `scales` are their multipliers.
     """
-    reached = results_of(joint.model, outer)
-    total = next((x for x in results_of(joint.model, inner) if x in reached), None)
+    reached = results_of(joint.model, outer, joint.ignored)
+    total = next((x for x in results_of(joint.model, inner, joint.ignored) if x in reached), None)
     if total is None or total.owner is None or classify(total.owner)[0] is not Kind.SUM:
         return None
     own, other = map(partial(design, joint, total), (inner, outer), scales)

@@ -64,7 +64,8 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
     # Two arrays must not define each other. So a scale holds no array, and nor does the prior of
     # one that is part of another's `outer`.
     scales = {
-        x: k if x.ndim and is_free_of_arrays(k := multiplier(model, x)) else ONE for x in normal
+        x: k if x.ndim and is_free_of_arrays(k := multiplier(model, x, joint.ignored)) else ONE
+        for x in normal
     }
     outers = [x for x in normal if is_free_of_arrays(*stored_parameters(x))]
     outers.sort(key=lambda x: joint.example[value_of[x]].size)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import pytensor.tensor as pt
 from pytensor import scalar as ps
-from pytensor.graph.basic import Variable
+from pytensor.graph import FunctionGraph, node_rewriter
+from pytensor.graph.basic import Apply, Variable
 from pytensor.tensor.math import Sum
 
 from cookbook.gibbs.graphs.algebra import number
+from cookbook.gibbs.graphs.entries import rewritten
 from cookbook.gibbs.graphs.evaluation import mentions
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.operations import is_a
@@ -72,8 +74,20 @@ class Target:
 
 def with_gradient(log_density: Variable, values: Sequence[Variable]) -> list[Variable]:
     """The density, then its gradient in each value. That need only be right inside the support."""
-    gradient = pt.grad(without_bounds(log_density)[0], list(values), disconnected_inputs="ignore")
+    smooth = rewritten(without_bounds(log_density)[0], level_at_zero)
+    gradient = pt.grad(smooth, list(values), disconnected_inputs="ignore")
     return stabilised([log_density, *gradient])
+
+
+@node_rewriter([pt.pow, pt.sqrt])
+def level_at_zero(_: FunctionGraph, node: Apply) -> list[Variable] | None:
+    """A root is infinitely steep at zero, so a dose of 0 in `(dose / a) ** b` would give NaN."""
+    base, *rest = node.inputs
+    exponent = number(rest[0]) if rest else 0.5
+    steep = exponent is None or 0 < exponent < 1
+    if not steep or all(base.broadcastable) or is_a(base, ps.Switch):
+        return None
+    return [node.op(pt.switch(pt.eq(base, 0), 0, base), *rest)]
 
 
 def without_bounds(x: Variable) -> tuple[Variable, list[Variable]]:

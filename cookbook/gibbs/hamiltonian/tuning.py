@@ -16,8 +16,9 @@ from cookbook.gibbs.moves.base import Move
 MOST_STEPS = 256
 # So many draws and directions are kept, or fewer of a block that would need more numbers.
 MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
-# A stage of warm-up ends when the sweeps have grown by this factor since the last.
-GROWTH = 1.6
+# A stage of warm-up ends when the sweeps have grown by this factor since the last, or at once if
+# the steps have become this short, as they do when a chain has left its metric behind.
+GROWTH, SHORT_STEP = 1.6, 0.1
 TIME = 1.8  # a little over a quarter of an orbit, which takes 2 pi
 
 
@@ -71,7 +72,8 @@ class Tuning:
     def adapt(self, state: State, sweeps: int) -> None:
         state[self.sweeps] += sweeps
         done, left = int(state[self.sweeps]), int(state[self.left]) - sweeps
-        if done < GROWTH * state[self.fitted_at] or left < 10:
+        due = done >= GROWTH * state[self.fitted_at] or state[self.step] < SHORT_STEP
+        if not due or left < 10:
             return
         draws, gradients = state[self.history][:, : state[self.seen]]
         if len(draws) > 2 and np.isfinite(gradients).all():

@@ -26,7 +26,7 @@ from cookbook.gibbs.graphs.ratios import within_support
 from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.shapes import positions_in, shape_of, spread
 from cookbook.gibbs.graphs.stability import stabilised
-from cookbook.gibbs.graphs.structure import entry_indices
+from cookbook.gibbs.graphs.structure import bounded_by, entry_indices
 from cookbook.gibbs.moves.base import acceptance_name
 from cookbook.gibbs.moves.block import as_value
 from cookbook.gibbs.moves.walks import SingleWalk
@@ -50,6 +50,7 @@ class ColourWalk(SingleWalk):
         super().__init__(value, shape)
         parts = list(density_parts(joint, rv))
         colours = colouring([indices for _, indices in parts], int(np.prod(shape)))
+        self.all_meet = colours.max() + 1 == colours.size
         turn, rate = self.remember(0), self.remember(0.0)
         self.stats[acceptance_name([rv])] = rate
         active = pt.eq(self.remember(colours.reshape(shape)), turn)
@@ -61,7 +62,7 @@ class ColourWalk(SingleWalk):
             others = pt.floor(noise(pt.random.uniform, 0.0, 1.0, size=size) * (classes - 1))
             new = (value + 1 + others.astype("int64")) % classes
         proposal = {value: as_value(value, pt.switch(active, new, value))}
-        one_by_one = joint.terms[rv].ndim == rv.ndim
+        one_by_one = has_separate_prior(rv)
         proposal, possible = within_support(joint, [rv], proposal, one_by_one)
 
         changes = [substituted(part, proposal) - part for part, _ in parts]
@@ -93,16 +94,23 @@ def number_of_classes(rv: Variable) -> Variable | None:
     return pt.constant(2, dtype="int64") if family(rv) == "Bernoulli" else None
 
 
+def has_separate_prior(rv: Variable) -> bool:
+    return core_ndims(rv.owner) is not None and rv.owner.op.ndim_supp == 0
+
+
 def density_parts(joint: Joint, rv: Variable) -> Iterator[Part]:
     model = joint.model
+    # A variable whose bounds involve `rv` moves with it, and so hides which elements a term reads.
+    hidden = bool(bounded_by(model, rv))
     for owner, term in joint.involving([rv], joint.terms).items():
-        if owner is rv:
-            separate = core_ndims(rv.owner) is not None and rv.owner.op.ndim_supp == 0
-            yield term, [positions_in(rv)] if separate else None
+        if hidden:
+            yield term, None
+        elif owner is rv:
+            yield term, [positions_in(rv)] if has_separate_prior(rv) else None
         elif owner in model.potentials:
             for addend in addends(owner):
                 yield (
-                    stabilised(joint.of_values(addend)),
+                    stabilised(joint.of_values(addend)).astype("float64"),
                     element_indices(addend, rv, model.basic_RVs),
                 )
         else:
