@@ -13,7 +13,6 @@ from scipy import linalg
 
 # A direction is kept if its sd is out by this factor. The first few cost little, so they need less.
 WORTHWHILE, FEW, WORTHWHILE_FOR_FEW = 1.8, 12, 1.2
-CROWDED = 4  # coordinates for each draw
 RIDGE = 0.1  # pulls towards no change in the directions of which the draws say little
 
 
@@ -37,26 +36,24 @@ class Metric(NamedTuple):
         basis = linalg.qr(np.vstack([x, g])[:, among].T, mode="economic")[0]
         x, g = x[:, among] @ basis, g[:, among] @ basis
         ridge = RIDGE * np.eye(basis.shape[1]) * min(basis.shape[1] / len(draws), 1)
-        # Among far more coordinates than draws, a small error is likely to be noise.
-        few = FEW if among.sum() < CROWDED * len(draws) else 0
-        left = self._of(geometric_mean(x.T @ x + ridge, g.T @ g + ridge), basis.T, few)
+        left = self._of(geometric_mean(x.T @ x + ridge, g.T @ g + ridge), basis.T)
         directions = np.zeros((len(left.directions), len(among)))
         directions[:, among] = left.directions
         # The two stretches, one after the other, are one stretch in the space of their directions.
         basis = linalg.qr(np.vstack([self.directions, directions]).T, mode="economic")[0].T
         root = left._replace(directions=directions).stretched(self.stretched(basis)) @ basis.T
-        return self._of(root @ root.T, basis, FEW)
+        return self._of(root @ root.T, basis)
 
     def stretched(self, rows: np.ndarray, power: int = 1) -> np.ndarray:
         return rows + (rows @ self.directions.T * (self.stretches**power - 1)) @ self.directions
 
-    def _of(self, covariance: np.ndarray, basis: np.ndarray, few: int) -> Self:
+    def _of(self, covariance: np.ndarray, basis: np.ndarray) -> Self:
         """The metric with this covariance in the space of the rows of `basis`, worst first."""
         variances, vectors = linalg.eigh(covariance)
         stretches = np.sqrt(np.maximum(variances, 1e-16))
         errors = np.maximum(stretches, 1 / stretches)
         worst = np.argsort(-errors)
-        needed = np.where(np.arange(len(worst)) < few, WORTHWHILE_FOR_FEW, WORTHWHILE)
+        needed = np.where(np.arange(len(worst)) < FEW, WORTHWHILE_FOR_FEW, WORTHWHILE)
         kept = worst[errors[worst] > needed]
         return type(self)(self.scales, vectors[:, kept].T @ basis, stretches[kept])
 
