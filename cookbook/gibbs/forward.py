@@ -39,10 +39,7 @@ class Forward(Step):
         model: pm.Model | None = None,
     ):
         super().__init__(flattened(vars), reason, model)
-        # A copy of a variable is its distribution, without being the variable.
-        self.priors = {
-            rv: rv.owner.clone().outputs[rv.index] for rv in self.model.free_RVs if rv in self.rvs
-        }
+        self.priors = {rv: prior_of(rv) for rv in self.model.free_RVs if rv in self.rvs}
         self.array_names = {
             k: v for x in self.priors.values() for k, v in array_names(x, self.model).items()
         }
@@ -66,6 +63,11 @@ class Forward(Step):
                 Line(self, name, f"{name} {notation.symbol('~')} {writer.distribution(prior)}")
             )
         return lines
+
+
+def prior_of(rv: Variable) -> Variable:
+    """A copy of the variable, which has its distribution without being the variable."""
+    return rv.owner.clone().outputs[rv.index]
 
 
 def obstacle_to_simulating(model: pm.Model, rv: Variable) -> str:

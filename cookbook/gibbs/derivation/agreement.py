@@ -29,10 +29,9 @@ def agrees(steps: Any, model: pm.Model | None = None) -> dict[str, bool]:
         step = getattr(step, "over", step)
         group = [Blanket(model or step.model, rv) for rv in step.rvs]
         given = getattr(step, "conditional", None)
+        together = joint_conditional(group) if given is not None and group[1:] else None
         for x in group:
-            proof = (
-                joint_conditional(group) if given is not None and group[1:] else full_conditional(x)
-            )
+            proof = together or full_conditional(x)
             found[x.var.name] = _equal(x.model, given, proof.conditional)
     return found
 

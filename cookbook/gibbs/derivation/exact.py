@@ -14,7 +14,7 @@ from cookbook.gibbs.conjugacy.conditional import conjugate
 from cookbook.gibbs.conjugacy.factors import Declined, Factor, factors_of
 from cookbook.gibbs.derivation import enumeration
 from cookbook.gibbs.derivation.blanket import Blanket
-from cookbook.gibbs.forward import obstacle_to_simulating
+from cookbook.gibbs.forward import obstacle_to_simulating, prior_of
 from cookbook.gibbs.graphs.algebra import minus
 from cookbook.gibbs.graphs.dependence import involves
 from cookbook.gibbs.graphs.rebuilding import substituted
@@ -38,9 +38,7 @@ def full_conditional(x: Blanket) -> Proof:
         if x.prior and not x.children:
             if why := obstacle_to_simulating(x.model, x.var):
                 raise Declined(f"it has no children, and {why}")
-            return Proof(
-                x.var.owner.clone().outputs[x.var.index], "it has no children, so this is its prior"
-            )
+            return Proof(prior_of(x.var), "it has no children, so this is its prior")
         if x.prior and x.prior.family in enumeration.FAMILIES:
             found = enumeration.enumerated(x.model, x.var, x.prior, x.children)
             return Proof(found, "each value is tried in turn")

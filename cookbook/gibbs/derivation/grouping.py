@@ -105,9 +105,7 @@ def has_gradient(group: Sequence[Blanket]) -> bool:
             if unbounded.intersection(walk(sides, _linear_inputs)):
                 return False
     try:
-        pt.grad(
-            pt.add(0.0, *(x.sum() for x in terms.values())), values, disconnected_inputs="ignore"
-        )
+        pt.grad(density.log_density_of(rvs), values, disconnected_inputs="ignore")
     except (NotImplementedError, NullTypeGradError):
         return False
     return True

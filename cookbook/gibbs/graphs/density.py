@@ -96,6 +96,10 @@ class Density:
         found = dict(pair for rv in rvs for pair in self._readers[self.model.rvs_to_values[rv]])
         return {found[k]: terms[found[k]] for k in sorted(found) if found[k] not in self.ignored}
 
+    def log_density_of(self, rvs: Iterable[Variable]) -> Variable:
+        """The sum of the terms that involve `rvs`: their conditional, up to a constant."""
+        return pt.add(0.0, *(term.sum() for term in self.involving(rvs, self.terms).values()))
+
     def of_values(self, expression: Variable) -> Variable:
         """An expression in the model's variables, as one in their unconstrained values."""
         return substituted(expression, self._natural)

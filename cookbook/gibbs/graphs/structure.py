@@ -99,7 +99,7 @@ def independent_elements(model: pm.Model, var: Variable) -> dict[Variable, Varia
     """
     if not _transforms_by_element(model, var):
         return None
-    if core_ndims(var.owner) is None or var.owner.op.ndim_supp > 0 or bounded_by(model, var):
+    if not has_separate_prior(var) or bounded_by(model, var):
         return None
     found = {}
     for child in children(model, var):
@@ -111,6 +111,11 @@ def independent_elements(model: pm.Model, var: Variable) -> dict[Variable, Varia
             return None
         found[child] = spread(index, child[(..., *[0] * core)] if core else child)
     return found
+
+
+def has_separate_prior(rv: Variable) -> bool:
+    """Whether the prior is known to be a product with one factor for each element."""
+    return core_ndims(rv.owner) is not None and rv.owner.op.ndim_supp == 0
 
 
 def _transforms_by_element(model: pm.Model, term: Variable) -> bool:

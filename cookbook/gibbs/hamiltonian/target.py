@@ -33,8 +33,7 @@ class Target:
 
     def __init__(self, joint: Joint, rvs: Sequence[Variable], effects: list[Effects]):
         self.block, self.effects = Block(joint, rvs), effects
-        terms = joint.involving(rvs, joint.terms).values()
-        self._log_density = pt.add(0.0, *(term.sum() for term in terms))
+        self._log_density = joint.log_density_of(rvs)
         self.coupled = mentions(self._log_density, set(joint.values) - set(self.block.values))
         standardised = {}
         for x in effects:

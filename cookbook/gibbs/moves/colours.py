@@ -17,7 +17,7 @@ from pytensor.tensor.math import Sum
 from scipy import sparse
 
 from cookbook.gibbs.compiler.updates import Update
-from cookbook.gibbs.graphs.elements import core_ndims, element_indices
+from cookbook.gibbs.graphs.elements import element_indices
 from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.families import family, noise, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
@@ -26,7 +26,7 @@ from cookbook.gibbs.graphs.ratios import within_support
 from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.shapes import positions_in, shape_of, spread
 from cookbook.gibbs.graphs.stability import stabilised
-from cookbook.gibbs.graphs.structure import bounded_by, entry_indices
+from cookbook.gibbs.graphs.structure import bounded_by, entry_indices, has_separate_prior
 from cookbook.gibbs.moves.base import acceptance_name
 from cookbook.gibbs.moves.block import as_value
 from cookbook.gibbs.moves.walks import SingleWalk
@@ -92,10 +92,6 @@ def number_of_classes(rv: Variable) -> Variable | None:
     if family(rv) == "Categorical":
         return shape_of(stored_parameters(rv)[0])[-1]
     return pt.constant(2, dtype="int64") if family(rv) == "Bernoulli" else None
-
-
-def has_separate_prior(rv: Variable) -> bool:
-    return core_ndims(rv.owner) is not None and rv.owner.op.ndim_supp == 0
 
 
 def density_parts(joint: Joint, rv: Variable) -> Iterator[Part]:

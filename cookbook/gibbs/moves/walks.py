@@ -53,7 +53,7 @@ def retuned(
 def metropolis(joint: Joint, rvs: list[Variable], proposal: Proposal) -> tuple[Proposal, Variable]:
     """A symmetric proposal for `rvs`, made safe for their children, and the decision on it."""
     proposal, possible = within_support(joint, rvs, proposal, one_by_one=False)
-    old = pt.add(0.0, *(term.sum() for term in joint.involving(rvs, joint.terms).values()))
+    old = joint.log_density_of(rvs)
     return proposal, possible & accepts(substituted(old, proposal) - old)
 
 
