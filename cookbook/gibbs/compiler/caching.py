@@ -1,5 +1,6 @@
 """Compiling a function once: in this process, and on disk where that is possible."""
 
+import builtins
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -13,10 +14,11 @@ from numba.core.caching import Cache
 from numba.core.compiler_lock import global_compiler_lock
 from pytensor import config
 
-from cookbook.gibbs.compiler import runtime, variates
+from cookbook.gibbs.compiler import elementary, emitting, runtime, variates
 from cookbook.gibbs.compiler.source import Source
 
-RUNTIME = sha256((getsource(runtime) + getsource(variates)).encode()).hexdigest()
+RUNTIME = sha256("".join(map(getsource, [elementary, emitting, runtime, variates])).encode())
+CALLER = "def part(table, done, thin, sweeps): return body(table, done, thin, sweeps)"
 # Numba never unloads machine code, so loading the same function again would only leak memory.
 LOADED: dict[str, Any] = {}
 
@@ -33,12 +35,15 @@ def jitted(text: str, source: Source) -> Any:
     from pytensor.link.numba.cache import compile_numba_function_src
 
     keys = [function.cache_key or id(function.jitted) for function in source.functions.values()]
-    key = sha256(f"{text}{keys}{RUNTIME}".encode()).hexdigest()
+    key = sha256(f"{text}{keys}{RUNTIME.hexdigest()}".encode()).hexdigest()
     with global_compiler_lock:
         if key not in LOADED:
-            namespace = vars(runtime) | vars(variates) | source.readers
+            namespace = vars(builtins) | vars(runtime) | vars(variates) | vars(elementary)
+            namespace |= source.readers
             namespace |= {name: function.jitted for name, function in source.functions.items()}
-            function = compile_numba_function_src(text, "part", namespace, cache_key=key)
+            function = compile_numba_function_src(
+                CALLER, "part", {"body": emitting.emitted(text, namespace)}, cache_key=key
+            )
             dispatcher = runtime.entry(function)
             if all(function.cache_key for function in source.functions.values()):
                 runtime.cached(dispatcher)

@@ -30,15 +30,22 @@ SCALAR: dict[str, Callable[..., str]] = {
         "Abs": "abs({})", "Sign": "np.sign({})", "Reciprocal": "1.0 / {}", "Sqr": "{0} * {0}",
         "Sqrt": "math.sqrt({})", "Pow": "{} ** {}",
         "Exp": "math.exp({})", "Expm1": "math.expm1({})",
-        "Log": "math.log({})", "Log1p": "log1p(np.float64({}))", "GammaLn": "math.lgamma({})",
+        "Log": "math.log({})", "Log1p": "math.log1p({})", "GammaLn": "math.lgamma({})",
         "Sigmoid": "1.0 / (1.0 + math.exp(-{}))",
         "Erf": "math.erf({})", "Erfc": "math.erfc({})", "Tanh": "math.tanh({})",
+        "Sin": "math.sin({})", "Cos": "math.cos({})", "Tan": "math.tan({})",
         "Floor": "np.floor({})", "Ceil": "np.ceil({})", "RoundHalfToEven": "np.rint({})",
-        "IsNan": "np.isnan({})", "IsInf": "np.isinf({})", "Switch": "switch({}, {}, {})",
-        "Maximum": "np.maximum({}, {})", "Minimum": "np.minimum({}, {})",
+        "IsNan": "{0} != {0}", "IsInf": "abs({}) == math.inf", "Switch": "switch({}, {}, {})",
+        "Maximum": "switch(({0} > {1}) | ({0} != {0}), {0}, {1})",
+        "Minimum": "switch(({0} < {1}) | ({0} != {0}), {0}, {1})",
         "Clip": "switch({0} < {1}, {1}, switch({0} > {2}, {2}, {0}))",
     }.items()
 }  # fmt: skip
+
+# These are longer to compile than a call to the C library, and faster on an array.
+IN_LOOPS = SCALAR | {
+    name: f"{name.lower()}(np.float64({{}}))".format for name in ("Exp", "Log", "Log1p")
+}
 
 # Where each reduction starts.
 EMPTY = {

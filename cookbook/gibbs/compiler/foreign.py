@@ -54,15 +54,3 @@ def _compiled(op: Op, types: tuple[Type, ...], form: tuple[Literal | int, ...]) 
     jitted, cache_key = numba_funcify_ensure_cache(graph)
     runs_in_python = cache_key is None and pytensor.config.numba__cache
     return Function(jitted, cache_key, 100_000 if runs_in_python else 500)
-
-
-def argument(x: Variable, name: str | None, rank: int) -> str:
-    """`x` in the form that PyTensor's functions take."""
-    if isinstance(x.type, RandomType):
-        return "rng"
-    if rank:
-        return str(name)
-    dtype = f"np.{x.dtype.replace('bool', 'bool_')}"
-    if not hasattr(x.type, "broadcastable"):
-        return f"{dtype}({name})"
-    return f"np.array({dtype}({name}))" + (f".reshape({(1,) * x.ndim})" if x.ndim else "")

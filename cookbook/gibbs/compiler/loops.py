@@ -11,6 +11,7 @@ from pytensor.tensor.basic import Alloc, Join, MakeVector
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import SpecifyShape
 from pytensor.tensor.type_other import NoneTypeT
 
@@ -18,6 +19,7 @@ from cookbook.gibbs.compiler import foreign
 from cookbook.gibbs.compiler.expressions import (
     ALIASES,
     DRAWS,
+    IN_LOOPS,
     POINTWISE,
     SCALAR,
     class_name,
@@ -106,7 +108,7 @@ class Loops:
     def fitting(self, x: Variable, shape: Index, index: Index) -> str:
         """The element of `x` at `index` of `shape`, to which it may have been stretched."""
         own = zip(self.shapes[x][::-1], shape[::-1], index[::-1], strict=False)
-        index = [i if n in ("1", whole) else f"min({i}, {n} - 1)" for n, whole, i in own]
+        index = [i if n in ("1", whole) else f"switch({n} > 1, {i}, 0)" for n, whole, i in own]
         return self.at(x, index[::-1])
 
     def holding(self, shape: Index, parts: Sequence[Variable], stretch: bool) -> list[str]:
@@ -167,9 +169,8 @@ class Loops:
         for n, entry in zip(self.shapes[node.inputs[0]], entries, strict=False):
             start, stop = place(entry.start, n, "0"), place(entry.stop, n, n)
             starts.append(start)
-            lengths.append(
-                stop if start == "0" else self.source.length(f"max({stop} - {start}, 0)")
-            )
+            length = f"switch({stop} > {start}, {stop} - {start}, 0)"
+            lengths.append(stop if start == "0" else self.source.length(length))
         self.picked[node] = starts
         return lengths
 
@@ -177,14 +178,26 @@ class Loops:
         """Where in the indexed array the element at `index` of the selection lies."""
         if is_sliced(node):
             starts = zip(self.picked[node], index, strict=True)
-            return [i if start == "0" else f"np.uint64({start} + {i})" for start, i in starts]
+            return [i if start == "0" else f"{start} + {i}" for start, i in starts]
         shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
         end = axes.start + len(self.picked[node])
         picked = [
-            f"within({self.fitting(x, self.picked[node], index[axes.start : end])}, {shape[axis]})"
+            self.place(x, self.fitting(x, self.picked[node], index[axes.start : end]), shape[axis])
             for x, axis in zip(indices, axes, strict=True)
         ]
         return [*index[: axes.start], *picked, *index[end:]]
+
+    def place(self, indices: Variable, entry: str, length: str) -> str:
+        """Where an entry of `indices` points. A check inside a loop would slow it greatly."""
+        if self.source.checked(self.names.get(indices, ""), self.shapes[indices], length):
+            return f"{entry} + switch({entry} < 0, {length}, 0)"
+        return f"within({entry}, {length})"
+
+    def copy(self, x: Variable) -> str:
+        name = self.source.array(self.shapes[x], x.dtype)
+        with self.source.loop(self.shapes[x]) as index:
+            self.source.write(f"{element(name, index)} = {self.at(x, index)}")
+        return name
 
     def at(self, x: Variable, index: Index) -> str:
         """One element of `x`, broadcast as NumPy does."""
@@ -215,7 +228,8 @@ class Loops:
         operands = [self.at(x, index) for x in inputs]
         if class_name(op.scalar_op) == "Pow":  # Numba has rules of its own for an integer exponent
             operands = [converted(x, dtype) for x in operands]
-        value = SCALAR[class_name(op.scalar_op)](*operands)
+        templates = IN_LOOPS if rank(node.outputs[0]) else SCALAR
+        value = templates[class_name(op.scalar_op)](*operands)
         # Numba's result has the right type already if an operand has, or if it is a comparison.
         alike = any(x.dtype == dtype != "bool" for x in inputs)
         alike |= isinstance(op.scalar_op, LogicalComparison | BinaryBitOp | UnaryBitOp)
@@ -287,7 +301,7 @@ class Loops:
         """Leave the operation to PyTensor's back end."""
         function, inputs = foreign.compiled(node)
         self.source.functions[name := self.source.name("f")] = function
-        arguments = [foreign.argument(x, self.names.get(x), rank(x)) for x in inputs]
+        arguments = [self.argument(x) for x in inputs]
         results = self.source.let(f"{name}({', '.join(arguments)})")
         sizes = [" * ".join(["10", *self.shapes[x]]) for x in inputs if rank(x)]
         self.source.write(f"work += {' + '.join([str(function.overhead), *sizes])}")
@@ -295,5 +309,15 @@ class Loops:
             if hasattr(out.type, "dtype"):
                 value = f"{results}[{k}]"
                 boxed = not rank(out) and hasattr(out.type, "broadcastable")
-                self.names[out] = self.source.let(f"{value}.item()" if boxed else value)
+                self.names[out] = self.source.let(value)
+                if boxed:
+                    self.names[out] = self.source.let(element(self.names[out], ["0"] * out.ndim))
                 self.shapes[out] = self.stored_shape(out)
+
+    def argument(self, x: Variable) -> str:
+        """`x` in the form that PyTensor's functions take."""
+        if isinstance(x.type, RandomType):
+            return "rng"
+        if not hasattr(x.type, "broadcastable"):
+            return f"np.{x.dtype.replace('bool', 'bool_')}({self.names[x]})"
+        return self.names[x] if rank(x) else self.copy(x)

@@ -75,6 +75,8 @@ def cheapened(out: Variable) -> Variable | None:
     if is_a(out, ps.Sigmoid):  # and so do p and 1 - p
         small = pt.exp(-abs(x))
         return pt.switch(x > 0, 1.0, small) * pt.reciprocal(1 + small)
+    if is_a(out, ps.Mul) and number(x) == -1 and rest and out.dtype == "float64":
+        return -(pt.mul(*rest) if rest[1:] else rest[0]).astype(out.dtype)
     if is_a(out, ps.Abs) and is_a(x, ps.Neg):
         return abs(x.owner.inputs[0])
     return None

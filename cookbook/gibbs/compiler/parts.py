@@ -64,6 +64,7 @@ class Part:
             arrays[x] = source.argument(x.dtype, x.ndim if rank(x) else 0, position)
             names[x] = arrays[x] if rank(x) else source.once(f"{arrays[x]}[()]")
             position += 1 + (x.ndim if rank(x) else 0)
+        source.data |= {arrays[x] for x in self.fixed if rank(x)}
         source.unchanging |= {*arrays.values(), *(names[x] for x in self.fixed)}
 
         with source.loop(["sweeps"]) as (sweep,):
@@ -101,7 +102,7 @@ def write_update(
 
     # Set aside first: one variable's new value may be another's old one.
     aside = {
-        old: source.let(f"{names[new]}.copy()" if rank(new) else loops.at(new, ["0"] * new.ndim))
+        old: loops.copy(new) if rank(new) else source.let(loops.at(new, ["0"] * new.ndim))
         for old, new in changes.items()
         if not rank(old) or (new in changes and new is not old)
     }

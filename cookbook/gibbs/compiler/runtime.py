@@ -1,9 +1,8 @@
 """What generated code calls."""
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial, reduce
 from typing import Any
 
 import numba
@@ -15,6 +14,7 @@ from numba.np.arrayobj import populate_array
 from pytensor import config
 
 HANDLE = 5  # the entries of a table that stand for the generator
+CACHE_LINE = 64
 PART = types.int64(types.int64[::1], types.int64, types.int64, types.int64)
 PLAN = types.int64(types.int64[:, ::1], types.int64, types.int64, types.int64)
 
@@ -28,9 +28,14 @@ def cached(dispatcher: Any) -> Any:
     return dispatcher
 
 
-def helper(function: Callable[..., Any]) -> Any:
+def helper(function: Callable[..., Any], **more: Any) -> Any:
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cached(numba.njit(function, **options))
+    return cached(numba.njit(function, **options, **more))
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper that becomes part of the loop that calls it."""
+    return helper(function, forceinline=True, fastmath={"contract"})
 
 
 def handle(rng: np.random.Generator) -> list[int]:
@@ -38,6 +43,15 @@ def handle(rng: np.random.Generator) -> list[int]:
     c = rng.bit_generator.ctypes
     functions = [c.next_uint64, c.next_uint32, c.next_double]
     return [id(rng), c.state_address, *(int(np.frombuffer(f, np.intp)[0]) for f in functions)]
+
+
+def array_at(context: Any, builder: Any, kind: Any, data: Any, shape: Any, owner: Any) -> Any:
+    strides = [context.get_constant(types.intp, np.dtype(str(kind.dtype)).itemsize)]
+    for length in shape[::-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, data(array.data.type), shape, strides[1:], strides[-1], meminfo=owner)
+    return array._getvalue()
 
 
 @cache
@@ -49,15 +63,26 @@ def array_reader(dtype: str, ndim: int) -> Any:
         table = context.make_array(signature.args[0])(context, builder, args[0])
         start = builder.gep(table.data, [args[1]])
         address, *shape = (builder.load(cgutils.gep(builder, start, k)) for k in range(ndim + 1))
-        strides = [context.get_constant(types.intp, np.dtype(dtype).itemsize)]
-        for length in shape[::-1]:
-            strides.insert(0, builder.mul(strides[0], length))
-        array = context.make_array(kind)(context, builder)
-        data = builder.inttoptr(address, array.data.type)
-        populate_array(array, data, shape, strides[1:], strides[-1], meminfo=None)
-        return array._getvalue()
+        return array_at(context, builder, kind, partial(builder.inttoptr, address), shape, None)
 
-    return intrinsic(lambda _, table, k: (kind(table, types.int64), build))
+    reader = intrinsic(lambda _, table, k: (kind(table, types.int64), build))
+    reader.borrows = True  # so there is nothing to free
+    return reader
+
+
+@cache
+def array_maker(dtype: str, ndim: int) -> Any:
+    """make(shape): an empty array."""
+    kind = types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        shape = cgutils.unpack_tuple(builder, args[0])
+        size = reduce(builder.mul, shape, cgutils.intp_t(np.dtype(dtype).itemsize))
+        owner = context.nrt.meminfo_alloc_aligned(builder, size, CACHE_LINE)
+        data = partial(builder.bitcast, context.nrt.meminfo_data(builder, owner))
+        return array_at(context, builder, kind, data, shape, owner)
+
+    return intrinsic(lambda _, shape: (kind(types.Tuple([types.int64] * ndim)), build))
 
 
 table_at, flag_at = array_reader("int64", 1), array_reader("bool", 0)
@@ -102,11 +127,11 @@ def run_parts(plan: np.ndarray, done: int, thin: int, sweeps: int) -> int:
 
 
 @intrinsic
-def generator(_: Any, *fields: Any) -> Any:
+def generator(_: Any, parent: Any, state: Any, uint64: Any, uint32: Any, double: Any) -> Any:
     """The generator behind the entries of a `handle`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        parent, state, *functions = cgutils.unpack_tuple(builder, args[0])
+        parent, state, *functions = args
         bits = cgutils.create_struct_proxy(types.npy_bitgen)(context, builder)
         bits.state_address = bits.state = state
         bits.fnptr_next_uint64, bits.fnptr_next_uint32, bits.fnptr_next_double = functions
@@ -115,20 +140,14 @@ def generator(_: Any, *fields: Any) -> Any:
         rng.bit_generator = bits._getvalue()
         return rng._getvalue()
 
-    return types.npy_rng(types.StarArgTuple(fields)), build
+    return types.npy_rng(*[types.int64] * HANDLE), build
 
 
-@helper
-def switch(condition: Any, yes: Any, no: Any) -> Any:
-    # As a call, not a branch: Numba's compile time grows quickly with branches.
-    return yes if condition else no
-
-
-@helper
-def log1p(x: float) -> float:
-    # Twice as fast as the C library's. The ratio undoes the rounding of 1 + x.
-    u = 1.0 + x
-    return x if u == 1.0 or u == x == math.inf else math.log(u) * (x / (u - 1.0))
+@intrinsic
+def switch(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """A choice with no branch, so that a loop can make several at once."""
+    kind = typing.unify_types(yes, no)
+    return kind(types.boolean, kind, kind), lambda _, builder, __, args: builder.select(*args)
 
 
 @helper
@@ -164,4 +183,4 @@ def added(_: Any, total: Any, term: Any) -> Any:
 def within(index: int, length: int) -> int:
     if not -length <= index < length:
         raise IndexError("a variable that is used as an index went out of range")
-    return index
+    return index + length if index < 0 else index

@@ -33,6 +33,7 @@ class Source:
         self.functions: dict[str, Function] = {}
         self.readers: dict[str, Any] = {}
         self.unchanging: set[str] = set()  # names that a length known in advance may use
+        self.data: set[str] = set()  # names of the arrays that no sweep changes
         self._setup: list[str] = []
         self._body: list[str] = []
         self._lines = [0]  # written so far at each level of the open loops
@@ -68,8 +69,23 @@ class Source:
 
     def array(self, shape: Index, dtype: str) -> str:
         """An empty array, made once if its shape allows."""
-        value = f"np.empty(({', '.join(shape)},), np.{dtype.replace('bool', 'bool_')})"
+        self.readers[maker := f"empty_{dtype}_{len(shape)}d"] = runtime.array_maker(
+            dtype, len(shape)
+        )
+        value = f"{maker}(({''.join(n + ', ' for n in shape)}))"
         return self.once(value) if self._known(*shape) else self.let(value)
+
+    def checked(self, indices: str, shape: Index, length: str) -> bool:
+        """Check a whole array of indices before the first sweep, and say if that was possible."""
+        if indices not in self.data or not self._known(length):
+            return False
+        if (key := frozenset([indices, length])) not in self._agreed:
+            self._agreed.add(key)
+            index = [self.name("i") for _ in shape]
+            lines = [f"for {i} in range({n}):" for i, n in zip(index, shape, strict=True)]
+            lines.append(f"within({element(indices, index)}, {length})")
+            self._setup += ["    " * depth + line for depth, line in enumerate(lines, 1)]
+        return True
 
     def agreed(self, shape: Index, other: Index) -> Index:
         """`shape`, after code that raises unless `other` is the same. Numba checks no index."""
