@@ -15,17 +15,21 @@ from cookbook.gibbs.moves.block import product
 from cookbook.gibbs.moves.walks import accepts
 
 ACCEPTANCE = 0.8
+LONGEST_STEP = 1.6  # a quarter of an orbit
 DIVERGENT = 50  # an error in the energy
 
 
 class Leapfrog(Move):
     """Draw a momentum p ~ N(0, I), and make a number of leapfrog steps of size h:
 
-        p += h/2 S' grad log f(q);    q += h S p;    p += h/2 S' grad log f(q)
+        p += tan(h/2) S' grad log f(q);    q += sin(h) S p;    p += tan(h/2) S' grad log f(q)
 
     The end is accepted with probability min(1, exp(H - H')), where H = p'p / 2 - log f(q), and S
     is the `Metric`. h is random, so that no orbit comes back to its start every time, and a narrow
     region is sometimes met with short steps.
+
+    The textbook's step has h/2 and h. With the tangent and the sine it follows a standard Normal
+    exactly, so its error comes only from what the metric has missed, and steps can be longer.
     """
 
     watches = True
@@ -61,14 +65,14 @@ class Leapfrog(Move):
             steps: count + is_stale,
         }
 
-        size = pt.switch(stale, 0.0, h)
-        half_way = pt.switch(stale, p, p + h / 2 * force)
-        new_q = q + size * tuned.scales * stretched(half_way)
+        kick, drift = (pt.switch(stale, 0.0, x) for x in (pt.tan(h / 2), pt.sin(h)))
+        half_way = pt.switch(stale, p, p + kick * force)
+        new_q = q + drift * tuned.scales * stretched(half_way)
         new_log_f, gradient = target.at(new_q)
         # The step is valid with any force, so one that comes out as 0 * inf can count as 0.
         gradient = pt.switch(pt.eq(gradient, gradient), gradient, 0.0)
         new_force = stretched(tuned.scales * gradient)
-        leap = {q: new_q, p: half_way + size / 2 * new_force, force: new_force, log_f: new_log_f}
+        leap = {q: new_q, p: half_way + kick * new_force, force: new_force, log_f: new_log_f}
         leap |= {tuned.gradient: gradient, stale: np.False_}
         leap[first_log_f] = pt.switch(stale, new_log_f, first_log_f)
 
@@ -80,7 +84,8 @@ class Leapfrog(Move):
         chance = pt.switch(abs(log_ratio) < np.inf, pt.exp(pt.minimum(log_ratio, 0)), 0)
         penalty = 4 * (~(log_ratio > -DIVERGENT) & (tuned.age > 20))
         gain = tuned.warming_up * 2 / (1 + tuned.age) ** 0.7
-        end[tuned.step] = tuned.step * pt.exp(gain * (chance - ACCEPTANCE - penalty))
+        step = tuned.step * pt.exp(gain * (chance - ACCEPTANCE - penalty))
+        end[tuned.step] = pt.minimum(step, LONGEST_STEP)
         end[tuned.age] = tuned.age + 1
         self.updates = [Update(begin), Update(leap, times=steps), Update(end)]
 
