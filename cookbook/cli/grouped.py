@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import fields
 
 from cookbook import report
 from cookbook.cli import command
@@ -15,6 +16,8 @@ from cookbook.cli.grouped_sections import add_sections
 from cookbook.errors import InputError
 from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.recipe import DRIVERS, SAMPLERS, Recipe
+from cookbook.report.options import Options
+from cookbook.report.view import View
 
 
 def main(recipe: Recipe, argv: Sequence[str] | None = None) -> int:
@@ -42,11 +45,21 @@ def _parser(recipe: Recipe) -> Parser:
     add("--tune", type=whole_number(0), metavar="N", help="warm-up sweeps in each chain")
     add("--chains", type=whole_number(1), metavar="N", default=4, help="4 by default")
     add("--seed", type=whole_number(0), metavar="N", help="repeats a run; random by default")
+    add = parser.add_argument_group("what to compare with, and how to say it").add_argument
+    add("--threshold", type=_level, metavar="X", help="give the chance to exceed X: 0.1, or 10%%")
+    add("--reference", metavar="LABEL", help="give each group's difference from this one")
+    add("--better", choices=["high", "low"], help="which end of the scale is good")
+    add("--per", type=finite_number, metavar="N", help="show rates per N, such as 1000")
+    add("--title", metavar="TEXT", help="the report's title")
     add = parser.add_argument_group("output").add_argument
-    add("--threshold", type=finite_number, metavar="X", help="give each group's chance to exceed X")
     add("--json", action="store_true", help="print one JSON object, with every group")
     add("--out", metavar="DIR", help="write report.html, groups.csv and posterior.nc")
     return parser
+
+
+def _level(text: str) -> float:
+    """An option type for a number, which may be written as a percentage."""
+    return finite_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
 def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
@@ -54,10 +67,11 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     if columns and args.file is None:
         flag = next(iter(columns)).replace("_", "-")
         raise InputError(f"--{flag} needs a file; give its path, or - for stdin")
-    recipe.family.check_threshold(args.threshold)
     if args.out is not None:
         report.check_folder(args.out)
     data = recipe.load(args.file, **columns)
+    options = {field.name: getattr(args, field.name) for field in fields(Options)}
+    Options(**options).check(recipe.family.from_frame(data))
     with redirect_stdout(sys.stderr):  # PyMC draws its progress bar on standard output
         result = recipe.fit(
             data,
@@ -79,7 +93,7 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     elif args.out is not None:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
         with answer.saving():
-            page = report.write(fit, args.out, args.threshold, shlex.join(words + seed))
-    add_sections(answer, fit, data, args.threshold, page)
+            page = report.write(fit, args.out, command=shlex.join(words + seed), **options)
+    add_sections(answer, View(fit, **options), data, page)
     answer.add_verdict(fit.verdict.problems, complaint)
     return answer.deliver(args.json)

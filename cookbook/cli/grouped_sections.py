@@ -1,4 +1,4 @@
-"""The sections of a grouped recipe's answer, which together fill about one screen."""
+"""The sections of a grouped recipe's answer: the data, the findings, and how they were reached."""
 
 from pathlib import Path
 
@@ -6,56 +6,51 @@ import numpy as np
 import pandas as pd
 
 from cookbook.cli.answer import Answer
+from cookbook.cli.grouped_findings import ALL_SHOWN, EXTREMES, LABEL, add_findings
 from cookbook.cli.output import WIDTH, paragraph, table
 from cookbook.gibbs.derivation import agrees
-from cookbook.grouped.comparisons import outliers
 from cookbook.grouped.comparisons.standings import share_above
 from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.summary import summarize
+from cookbook.report.options import Options
+from cookbook.report.view import View
 from cookbook.text import digits_for, number, plain, shorten
 
-ALL_SHOWN = 12  # This many groups fit on the screen.
-EXTREMES = 3  # With more groups, the screen shows this many at each end.
-LABEL = 24  # A name is cut to this many characters, to leave room for the numbers.
 # ESS and R-hat take half a second for a million draws. Past this, only some groups get them.
 DIAGNOSIS_BUDGET = 4_000_000
-MOST_JUDGED = 10_000  # For more groups, the search for outliers is left to the report.
 
 
-def add_sections(
-    answer: Answer, fit: Fitted, data: pd.DataFrame, threshold: float | None, page: Path | None
-) -> None:
-    """Add the data, the method, the estimates, the verdict and the flagged groups."""
-    lecture = data.attrs["lecture"]
-    _data(answer, fit, data)
+def add_sections(answer: Answer, view: View, data: pd.DataFrame, page: Path | None) -> None:
+    """Add the data and the findings, then the method, the parameters and the verdict.
+
+    The lecture's own run is about the method, so it has findings only if an option asks for them.
+    """
+    fit, lecture, threshold = view.fit, data.attrs["lecture"], view.options.threshold
+    brief = lecture and view.options == Options(threshold=threshold)
+    _data(answer, fit, data, [] if brief else [paragraph(view.words.title)])
+    add_findings(answer, view, brief, page is not None)
     _method(answer, fit, data)
     diagnosed = _estimates(answer, fit, threshold, page)
     _slide(answer, fit, lecture)
 
     divergences = int(np.sum(fit.result["sample_stats"].dataset.get("diverging", 0)))
     groups = len(diagnosed) - len(fit.family.hyper)
-    lines, flags = [paragraph(_verdict(fit, diagnosed, groups, divergences))], None
-    if not (lecture or fit.verdict.problems):
-        if page or len(fit.family) <= MOST_JUDGED:
-            found = outliers(fit).sort_values("p_value", kind="stable")["flag"]
-            flags = found[found != "no"].to_dict()
-        lines += _out_of_line(flags, page)
+    hint = [] if brief or fit.verdict.problems else ["--out DIR writes a report with plots."]
     answer.add(
-        *lines,
-        *([plain(f"Report: {page}")] if page else []),
+        paragraph(_verdict(fit, diagnosed, groups, divergences)),
+        *([plain(f"Report: {page}")] if page else hint),
         divergences=divergences,
         groups_diagnosed=groups,
-        out_of_line=flags,
         report=page and str(page),
     )
 
 
-def _data(answer: Answer, fit: Fitted, data: pd.DataFrame) -> None:
+def _data(answer: Answer, fit: Fitted, data: pd.DataFrame, title: list[str]) -> None:
     names, notes, groups = data.attrs["names"], data.attrs["notes"], len(fit.family)
     whose = "The lecture's data" if data.attrs["lecture"] else "Your data"
     extent = fit.family.words.extent.format(groups=groups, rows=len(data))
     columns = ", ".join(f"{role} = {name}" for role, name in names.items())
-    lines = [paragraph(f"{whose}: {extent}. Columns: {columns}.")]
+    lines = [*title, paragraph(f"{whose}: {extent}. Columns: {columns}.")]
     lines += [paragraph(note, "  ") for note in notes]
     answer.add(*lines, recipe=fit.recipe.name, columns=names, notes=notes, groups=groups)
 
@@ -173,20 +168,6 @@ def _verdict(fit: Fitted, diagnosed: pd.DataFrame, groups: int, divergences: int
             " those shown, and those that seem to mix worst."
         )
     return text
-
-
-def _out_of_line(flags: dict[str, str] | None, page: Path | None) -> list[str]:
-    if flags is None:
-        found = f"with more than {MOST_JUDGED:,}, only the report looks for them"
-    else:
-        named = [f"{shorten(label, LABEL)} ({flags[label]})" for label in list(flags)[:ALL_SHOWN]]
-        more = f" and {len(flags) - len(named):,} more" if len(flags) > len(named) else ""
-        found = ", ".join(named) + more or "none"
-    hint = "" if page else " --out DIR writes a report with ranks and plots."
-    return [
-        paragraph(f"Out of line with the rest, allowing for the number of groups: {found}."),
-        f"The comparison is not adjusted for case mix.{hint}",
-    ]
 
 
 def _folded(formula: str) -> str:

@@ -9,12 +9,13 @@ from typing import Any
 
 _HOMES = {
     "cookbook.grouped.comparisons": (
-        "checks compare funnel_limits groups new_group outliers pooling predict "
+        "checks compare differences funnel_limits groups new_group outliers pooling predict "
         "rank_probabilities sensitivity"
     ),
     "cookbook.grouped.fitted": "Fitted",
+    "cookbook.report.options": "Options",
     "cookbook.report.sentences": "findings",
-    "cookbook.report.estimate_plots": "caterpillar shrinkage",
+    "cookbook.report.estimate_plots": "caterpillar difference_plot shrinkage",
     "cookbook.report.league_plots": "funnel rank_distributions",
     "cookbook.report.sampler_plots": "marginals trace_plot rank_plot",
     "cookbook.report.files": "check_folder page_in write",

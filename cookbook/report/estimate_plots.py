@@ -1,86 +1,179 @@
-"""Pictures of the groups' estimates."""
+"""Pictures of the groups' estimates. Each public one takes a fit and the report's `Options`."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from cookbook.errors import InputError
 from cookbook.grouped.arrays import evenly
-from cookbook.grouped.comparisons import groups, outliers
-from cookbook.grouped.fitted import Fitted, Result
-from cookbook.report.scales import LABELLED, EstimateAxis, log_axis, name_points, name_rows
-from cookbook.report.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, figure, plot_text, styled
-from cookbook.report.wording import Wording
+from cookbook.grouped.fitted import Result
+from cookbook.report.axes import EstimateAxis, log_axis
+from cookbook.report.labels import name_points, name_rows, short_names
+from cookbook.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    SKY,
+    VERMILION,
+    figure,
+    legend,
+    plot_text,
+    styled,
+    titled,
+)
+from cookbook.report.units import Units
+from cookbook.report.view import NAMED, View
+
+ALL = slice(None)
+
+
+def caterpillar(result: Result, threshold: float | None = None, **options: Any) -> Figure:
+    """Each group's shrunken estimate and 95% interval, in order, with its raw value.
+
+    Up to 150 groups get a named row each. Beyond that they stand side by side, and beyond 2,000
+    an even selection of them does, with all that are out of line.
+    """
+    view = View(result, threshold=threshold, **options)
+    return titled(draw_estimates(view), view.options.title)
+
+
+def difference_plot(result: Result, reference: Any = None, **options: Any) -> Figure:
+    """Each group's difference from the reference, with its 95% interval."""
+    view = View(result, reference=reference, **options)
+    if view.reference is None:
+        raise InputError("with more than two groups, say which is the reference")
+    return titled(draw_differences(view), view.options.title)
+
+
+def shrinkage(result: Result, **options: Any) -> Figure:
+    """A line for each group, from its raw value through its estimate to the pooled value.
+
+    Lines are darker for larger groups, which move less. Beyond 150 groups, an even selection by
+    raw value is drawn.
+    """
+    view = View(result, **options)
+    return titled(draw_shrinkage(view), view.options.title)
 
 
 @styled()
-def caterpillar(result: Result, threshold: float | None = None) -> Figure:
-    """Each group's shrunken estimate and 95% interval, in order, with its raw value.
+def draw_estimates(view: View, rows: slice = ALL) -> Figure:
+    """The caterpillar plot, or some of its rows on the same axis."""
+    words, threshold = view.words, view.options.threshold
+    mean = float(np.median(view.fit.population_mean))
+    also = [] if threshold is None else [threshold]
+    scale = EstimateAxis.of(view.table, view.fit.family, *also)
+    picture, axes, table = intervals(view, view.table, scale, words.units, rows)
+    which, level = ("x", axes.axvline) if view.named else ("y", axes.axhline)
 
-    Up to 60 groups get a named row each. Beyond that they stand side by side, and beyond 2,000
-    an even selection of them does, with all that are out of line.
-    """
-    fit = Fitted.of(result)
-    words, mean = Wording(fit), float(np.median(fit.population_mean))
-    table = groups(fit, threshold).join(outliers(fit)).sort_values("median", kind="stable")
-    table["place"], named = np.arange(len(table)), len(table) <= LABELLED
-    scale = EstimateAxis.of(table, fit.family, *([] if threshold is None else [threshold]))
-    flagged = table[table["flag"] != "no"].sort_values("p_value")
-
-    picture, axes = figure(1.5 + 0.19 * max(len(table), 4) if named else 4.2)
-    which = "x" if named else "y"
-    scale.apply(axes, which, words.quantity)
     shown = table.iloc[evenly(len(table), 2000)]
-    bars, level = (axes.hlines, axes.axvline) if named else (axes.vlines, axes.axhline)
-    bars(
-        shown["place"],
-        scale.clip(shown["lower"]),
-        scale.clip(shown["upper"]),
-        color=SKY,
-        linewidth=2.5 if named else max(0.3, 200 / len(shown)),
-        rasterized=len(shown) > 500,
-        label="95% interval",
-    )
-    size = 5.5 if named else 2.5 if len(shown) < 500 else 1.3
-    raw = {"marker": "x", "ms": size, "mew": size / 5, "color": INK, "label": "raw value"}
-    scale.dots(axes, which, shown["place"], shown["raw"], **raw)
-    scale.dots(axes, which, shown["place"], shown["median"], ms=size, color=BLUE, label="estimate")
-    alarm = {"marker": "D", "ms": 6.5, "color": VERMILION, "label": "out of line"}
-    scale.dots(axes, which, flagged["place"], flagged["median"], **alarm)
-    level(mean, color=GREY, lw=1, ls="--", zorder=1, label="population mean")
+    size = _dot_size(view, len(shown))
+    raw = {"marker": "x", "ms": size, "mew": size / 5, "color": INK, "label": f"raw {words.noun}"}
+    scale.dots(axes, which, shown["position"], shown["raw"], zorder=1.9, **raw)
+    flagged = table.loc[view.flagged.index.intersection(table.index, sort=False)]
+    for part, look in flag_marks(view, flagged):
+        scale.dots(axes, which, part["position"], part["median"], **look)
+    if not view.pair:
+        level(mean, color=GREY, lw=1, ls="--", zorder=1, label="average")
     if threshold is not None:
         level(threshold, color=ORANGE, lw=1.8, ls=":", zorder=1, label="threshold")
-
-    if named:
-        name_rows(axes, table.index, words.group)
-    else:
-        axes.set_xlabel(f"{plot_text(words.group)}, in order of estimate ({len(table):,} in all)")
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        axes.set_xlim(-0.02 * len(table), 1.02 * len(table))
-        name_points(axes, flagged.index[:8], flagged["place"][:8], flagged["median"][:8])
-    entries = len(axes.get_legend_handles_labels()[0])
-    picture.legend(loc="outside upper center", ncols=4 if entries == 4 else 3, markerscale=1)
+    legend(axes)
+    if not view.named:
+        top = flagged[:8]
+        name_points(axes, short_names(top.index, 24), top["position"], scale.clip(top["median"]))
     return picture
 
 
 @styled()
-def shrinkage(result: Result) -> Figure:
-    """A line for each group, from its raw value through its estimate to the pooled value.
+def draw_differences(view: View, rows: slice = ALL) -> Figure:
+    """The plot of differences, or some of its rows on the same axis."""
+    words, table = view.words, view.differences
+    # A group with no data can have an interval so wide that it would flatten the others.
+    seen = table[view.standings["raw"].notna()[table.index]]
+    ends = np.r_[0, seen["lower"], seen["upper"], table["median"]]
+    margin = 0.05 * np.ptp(ends) or 1
+    scale = EstimateAxis(ends.min() - margin, ends.max() + margin, log=False)
+    unit = words.units.gap_unit.strip() or words.units.quantity
+    units = replace(words.units, quantity=f"difference ({unit})", sign="")
+    picture, axes, _ = intervals(view, table, scale, units, rows)
+    level = axes.axvline if view.named else axes.axhline
+    name = plot_text(words.name(str(view.reference)), 28)
+    level(0, color=INK, lw=1, zorder=1, label=f"same as {name}")
+    legend(axes)
+    return picture
 
-    Lines are darker for larger groups, which move less. Beyond 60 groups, an even selection by
-    raw value is drawn.
+
+def intervals(
+    view: View, table: pd.DataFrame, scale: EstimateAxis, units: Units, rows: slice = ALL
+) -> tuple[Figure, Axes, pd.DataFrame]:
+    """Start a plot of a table's ``median``, ``lower`` and ``upper``, a group to each named row.
+
+    Too many groups to name stand side by side, lowest first. It returns the rows that it drew,
+    with the ``position`` of each.
     """
-    fit = Fitted.of(result)
-    words, table = Wording(fit), groups(fit).assign(size=fit.family.size)
-    scale = EstimateAxis.of(table, fit.family, *table["raw"].quantile([0.01, 0.99]))
+    labels, words = table.index, view.words
+    table = table[rows] if view.named else table.sort_values("median", kind="stable")
+    table = table.assign(position=np.arange(len(table)))
+    picture, axes = figure(1.4 + 0.18 * max(len(table), 3) if view.named else 4.2)
+    which = "x" if view.named else "y"
+    scale.apply(axes, which, units, words.direction)
+    shown = table.iloc[evenly(len(table), 2000)]
+    (axes.hlines if view.named else axes.vlines)(
+        shown["position"],
+        scale.clip(shown["lower"]),
+        scale.clip(shown["upper"]),
+        color=SKY,
+        linewidth=2.5 if view.named else max(0.3, 200 / len(shown)),
+        rasterized=len(shown) > 500,
+        zorder=1.5,
+        label="95% interval",
+    )
+    look = {"ms": _dot_size(view, len(shown)), "color": BLUE, "label": "estimate"}
+    scale.dots(axes, which, shown["position"], shown["median"], **look)
+    if view.named:
+        name_rows(axes, labels, rows)
+    else:
+        axes.set_xlabel(f"{len(table):,} {words.many}, in order of estimate")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.set_xlim(-0.02 * len(table), 1.02 * len(table))
+    return picture, axes, table
+
+
+def flag_marks(view: View, flagged: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The flagged rows and how to mark them. Those at the good end have a mark of their own."""
+    good = flagged["flag"] == view.options.better
+    label = "out of line, worse" if view.options.better else "out of line"
+    return [
+        (flagged[~good], {"marker": "D", "ms": 6.5, "color": VERMILION, "label": label}),
+        (flagged[good], {"marker": "s", "ms": 6.5, "color": GREEN, "label": "out of line, better"}),
+    ]
+
+
+def _dot_size(view: View, count: int) -> float:
+    return 5.5 if view.named else 2.5 if count < 500 else 1.3
+
+
+@styled()
+def draw_shrinkage(view: View) -> Figure:
+    """The plot of `shrinkage`."""
+    words, family = view.words, view.fit.family
+    table = view.standings
+    scale = EstimateAxis.of(table, family, *table["raw"].quantile([0.01, 0.99]))
     table = table.dropna(subset="raw").sort_values("raw")
     overall = np.average(table["raw"], weights=table["size"])
-    table = table.iloc[evenly(len(table), LABELLED)].sort_values("size", ascending=False)
+    table = table.iloc[evenly(len(table), NAMED)].sort_values("size", ascending=False)
     pooled = np.full(len(table), overall)
 
-    picture, axes = figure(3.6)
-    scale.apply(axes, "x", words.quantity)
+    picture, axes = figure(3.8)
+    scale.apply(axes, "x", words.units)
     x = np.column_stack([table["raw"], table["median"], pooled])
     x = scale.clip(x) if scale.log else x
     lines = LineCollection(
@@ -88,7 +181,7 @@ def shrinkage(result: Result) -> Figure:
         array=table["size"],
         cmap=LinearSegmentedColormap.from_list("size", ["#A9D6F0", BLUE, "#04233A"]),
         norm=LogNorm(table["size"].min() / 1.5, table["size"].max() * 1.5),
-        linewidths=1.4 if len(table) <= 20 else 0.9,
+        linewidths=1.4 if len(table) <= 20 else 0.9 if len(table) <= 60 else 0.5,
     )
     axes.add_collection(lines, autolim=False)
     for height, values in zip((2, 1, 0), x.T, strict=True):
@@ -96,12 +189,16 @@ def shrinkage(result: Result) -> Figure:
     axes.set_yticks(
         [2, 1, 0], ["no pooling\n(raw)", "partial pooling\n(estimate)", "complete\npooling"]
     )
-    axes.set_ylim(-0.15, 2.3)
+    axes.set_ylim(-0.15, 2.5)
     axes.tick_params(axis="y", length=0)
     if table["size"].nunique() > 1:
         bar = picture.colorbar(lines, label=plot_text(words.size, 40), aspect=30)
         decades = np.log10(table["size"].max() / table["size"].min())
         log_axis(bar.ax, "y", decades)
-    moved = np.argsort(-abs(x[:, 0] - x[:, 1]))[:8]
-    name_points(axes, table.index[moved], x[moved, 0], np.full(len(moved), 2))
+    # The groups that move most are named, as far as there is room along the top.
+    moved = np.argsort(-abs(x[:, 0] - x[:, 1]))[:12]
+    names = short_names(table.index[moved], 20)
+    names = names[: np.searchsorted(np.cumsum([len(name) for name in names]), 60)]
+    at = scale.clip(x[moved[: len(names)], 0])
+    name_points(axes, names, at, np.full(len(names), 2))
     return picture

@@ -10,9 +10,13 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cookbook.grouped.comparisons import groups, outliers
-from cookbook.grouped.fitted import Fitted, Result
+from cookbook.grouped.fitted import Result
 from cookbook.report import folder as folders
+from cookbook.report.view import View
+from cookbook.text import plain
 
 PAGE, TABLE, DRAWS = NAMES = ("report.html", "groups.csv", "posterior.nc")
 
@@ -32,6 +36,7 @@ def write(
     folder: str | PathLike[str],
     threshold: float | None = None,
     command: str | None = None,
+    **options: Any,
 ) -> Path:
     """Write ``report.html``, ``groups.csv`` and ``posterior.nc``, and return the page's path.
 
@@ -47,14 +52,15 @@ def write(
         If given, the report has each group's chance of exceeding this value.
     command
         The command that reproduces the fit. By default, the page shows the call to ``fit``.
+    **options
+        The other `Options`: ``reference``, ``better``, ``per`` and ``title``.
     """
     from cookbook.report.page import page
 
-    fit = Fitted.of(result)
-    fit.family.check_threshold(threshold)
+    view = View(result, threshold=threshold, **options)
+    fit = view.fit
     check_folder(folder)
-    html = page(fit, threshold, command)
-    table = groups(fit, threshold).join(outliers(fit).drop(columns="p_below")).rename(index=as_text)
+    html, table = page(view, command), _table(view)
     # Excel reads UTF-8 only after a byte-order mark, which other programs are better without.
     encoding = "utf-8" if "".join(table.index).isascii() else "utf-8-sig"
     with folders.staged(folder, NAMES) as scratch:
@@ -67,9 +73,24 @@ def write(
     return page_in(folder)
 
 
+def _table(view: View) -> pd.DataFrame:
+    """What ``groups.csv`` holds, in the order and on the scale of the data."""
+    fit, options = view.fit, view.options
+    table = groups(fit, options.threshold).join(outliers(fit).drop(columns="p_below"))
+    if options.reference is not None:
+        names = {"median": "difference", "lower": "difference_lower", "upper": "difference_upper"}
+        table = table.join(view.differences.drop(columns="chance").rename(columns=names))
+    return table.rename(index=as_text)
+
+
 def as_text(label: str) -> str:
-    """The label, after an apostrophe if a spreadsheet would take it for a formula."""
-    formula = re.match(r"\s*[=+\-@]|[\t\r]", label) and not re.fullmatch(r"[+-]?[\d.]+", label)
+    """The label as a cell that neither a spreadsheet nor a terminal will obey.
+
+    A formula gets a leading apostrophe. Control characters are spelled out as on the page, except
+    for tabs and line breaks, which a spreadsheet's own cells can hold.
+    """
+    label = re.sub(r"[^\t\n]+", lambda part: plain(part[0]), label)
+    formula = re.match(r"\s*[=+\-@]|\t", label) and not re.fullmatch(r"[+-]?[\d.]+", label)
     return f"'{label}" if formula else label
 
 

@@ -1,12 +1,14 @@
 """The style of every plot, and the escaping of users' labels."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.figure import Figure
 
 from cookbook.text import plain, shorten
@@ -76,6 +78,34 @@ def render(picture: Figure, format: str, dpi: int = 150) -> bytes:
     file = io.BytesIO()
     picture.savefig(file, format=format, dpi=dpi)
     return file.getvalue()
+
+
+def legend(axes: Any) -> None:
+    """A legend above the axes, in rows that fit the figure's width."""
+    labels = axes.get_legend_handles_labels()[1]
+    columns = len(labels) if sum(len(label) + 8 for label in labels) < 85 else 3
+    axes.figure.legend(loc="outside upper center", ncols=columns)
+
+
+@styled()
+def titled(picture: Figure, title: str | None) -> Figure:
+    """The picture, with the user's title above it if there is one."""
+    if title:
+        lines = textwrap.wrap(plain(title), 60)
+        keep_free(picture, above=0.1 + 0.22 * len(lines))
+        text, top = "\n".join(map(plot_text, lines)), 1 - 0.08 / picture.get_figheight()
+        picture.text(0.5, top, text, ha="center", va="top", size=12, weight="bold")
+    return picture
+
+
+def keep_free(picture: Figure, below: float = 0, above: float = 0) -> None:
+    """Make the picture taller by so many inches, which its axes and legend leave empty."""
+    layout: Any = picture.get_layout_engine()
+    _, start, _, extent = np.multiply(layout.get()["rect"], picture.get_figheight())
+    picture.set_figheight(height := picture.get_figheight() + below + above)
+    layout.set(rect=(0, (start + below) / height, 1, extent / height))
+    for each in picture.legends:
+        each.set_bbox_to_anchor(layout.get()["rect"])
 
 
 def plot_text(label: object, limit: int = 60) -> str:

@@ -1,12 +1,19 @@
 """Names and numbers as a report gives them, in the user's own terms."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from cookbook.grouped.comparisons import groups
 from cookbook.grouped.fitted import Fitted
+from cookbook.report.options import Options
+from cookbook.report.units import in_words, units_of
+from cookbook.tables.roles import GROUP, noun
 from cookbook.text import number, plain
+
+KINDS = {*GROUP.words.split(), *GROUP.hints.split()} - {"trt"}  # Words that can be made plural.
 
 
 class Wording:
@@ -14,51 +21,100 @@ class Wording:
 
     Attributes
     ----------
-    quantity
-        What is estimated, such as "deaths / operations".
-    noun
-        The short word for it, such as "mean" or "rate".
+    units
+        The scale of the estimates, and their name.
+    title
+        The user's, or one such as "Deaths as a percentage of operations, by hospital".
+    one, many
+        The word for a group, such as "hospital", and its plural.
     outcome
         What is forecast, such as "deaths".
     columns
         The user's name for each column of data in the group table.
     size
         The user's name for the column that measures a group's size.
-    group
-        The name of the column of labels.
+    high, low, highest, lowest
+        The words for each end: "higher" and "lowest", say, or "better" and "worst".
     """
 
-    def __init__(self, fit: Fitted) -> None:
-        names = {role: plain(name) for role, name in fit.names.items()}
-        words = fit.family.words
-        self.group, self.noun = names["group"], words.noun
-        self.quantity, self.outcome = words.quantity.format(**names), words.outcome.format(**names)
+    def __init__(self, fit: Fitted, options: Options) -> None:
+        names = {role: in_words(role, plain(name)) for role, name in fit.names.items()}
+        self.units = units_of(fit.family, names, options.per)
+        self.noun, self.outcome = self.units.noun, fit.family.words.outcome.format(**names)
         self.columns = {column: names.get(column, column) for column in fit.family.columns()}
         self.size = next(iter(self.columns.values()))
+
+        kind = noun(names["group"]) if " + " not in names["group"] else ""
+        self.one = kind if kind in KINDS else "group"
+        self.many = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|ch)$", r"\1e", self.one)) + "s"
+        by = f"{self.units.quantity}, by {kind if kind in KINDS else names['group']}"
+        self.title = plain(options.title or "").strip() or capital(by)
+
+        self._better = options.better
+        good, bad = ("better", "best"), ("worse", "worst")
+        ends = {None: (("higher", "highest"), ("lower", "lowest")), "high": (good, bad)}
+        (self.high, self.highest), (self.low, self.lowest) = ends.get(self._better, (bad, good))
+
         table = groups(fit)
         self._fixed_point = not fit.family.support.nonnegative
-        self._width = max((table["upper"] - table["lower"]).median(), 1e-300)
+        self._place = _place(self.units.factor * (table["upper"] - table["lower"]).median())
+
+    @property
+    def direction(self) -> str:
+        """Which end is good, as in "lower is better"; nothing, if that was not said."""
+        return f"{self._better}er is better" if self._better else ""
 
     def value(self, x: float) -> str:
         """An estimate, with digits enough to tell apart the ends of a typical interval."""
+        x = x * self.units.factor
         if not np.isfinite(x):
             return number(x)
-        place = int(np.floor(np.log10(self._width)))
-        if self._fixed_point and -5 < place < 7:
-            return f"{x:z.{max(0, 2 - place)}f}"
-        digits = int(np.floor(np.log10(abs(x)))) - place + 2 if x else 3
-        return number(x, min(max(digits, 3), 12))
+        if self._fixed_point and -5 < self._place < 7:
+            return f"{x:z,.{max(0, 1 - self._place)}f}"
+        digits = _place(abs(x)) - self._place + 2
+        return number(x, min(max(digits, 2), 12)) + self.units.sign
 
     def interval(self, lower: float, upper: float) -> str:
         return f"{self.value(lower)} to {self.value(upper)}"
 
+    def given(self, x: float) -> str:
+        """A value that the user gave, with all its digits."""
+        return f"{x * self.units.factor:,.12g}{self.units.sign}"
+
+    def gap(self, row: Any) -> list[str]:
+        """A difference's median, lower and upper limit, each with its sign."""
+        values = [row[key] * self.units.factor for key in ("median", "lower", "upper")]
+        place = _place(values[2] - values[1])
+        if not -5 < place < 7:
+            return [f"{x:+.3g}" for x in values]
+        # A value that would be rounded to zero gets more decimals, since its sign matters.
+        decimals = max(0, 1 - place)
+        return [f"{x:+,.{np.clip(-_place(abs(x)), decimals, decimals + 2)}f}" for x in values]
+
+    def count(self, groups: int) -> str:
+        """The start of a sentence: "No hospital is", "One hospital is" or "3 hospitals are"."""
+        if groups > 1:
+            return f"{groups:,} {self.many} are"
+        return f"{'One' if groups else 'No'} {self.one} is"
+
     def name(self, label: str) -> str:
         """A group in a sentence: "hospital H", but a longer label alone, in quotes."""
-        return f"{self.group} {plain(label)}" if len(label) <= 4 else f"“{plain(label)}”"
+        code = len(label) <= 2 or (len(label) <= 6 and label.isdigit())
+        return f"{self.one} {plain(label)}" if code else f"“{plain(label)}”"
 
     def names(self, labels: Sequence[str], most: int = 5) -> str:
         more = [f"{len(labels) - most:,} more"] if len(labels) > most else []
         return listed([*map(self.name, labels[:most]), *more])
+
+    def flag(self, flag: str) -> str:
+        """A flag of `outliers` in a word, or nothing for a group that has none."""
+        words = {"high": self.high, "low": self.low} if self._better else {}
+        return "" if flag == "no" else words.get(flag, flag)
+
+
+def capital(text: str) -> str:
+    """The text with a capital first letter, and the rest as it was."""
+    return text[:1].upper() + text[1:]
 
 
 def listed(items: Sequence[str]) -> str:
@@ -68,7 +124,7 @@ def listed(items: Sequence[str]) -> str:
 
 def chance(probability: float) -> str:
     """A probability as a percentage, never rounded to 0% or 100%."""
-    if probability < 0.005:
+    if probability <= 0.005:
         return "<1%"
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
 
@@ -82,3 +138,8 @@ def p_value(p: float) -> str:
 def amount(x: float) -> str:
     """A count or an exposure."""
     return f"{x:,.0f}" if x % 1 == 0 or x >= 1e5 else f"{x:,.5g}"
+
+
+def _place(x: float) -> int:
+    """The power of ten of a positive number's first digit."""
+    return int(np.floor(np.log10(max(x, 1e-300))))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cookbook import pumps, schools, surgical
-from cookbook.cli import grouped_sections
+from cookbook.cli import grouped_findings, grouped_sections
 from cookbook.cli.grouped import main
 from cookbook.grouped.recipe import Recipe
 from tests.grouped.cases import scores
@@ -40,6 +40,7 @@ def test_the_lecture_fits_on_a_screen_with_the_slide_s_errata(run):
     sampled, slide = (line for line in lines if line.startswith("sigma0_2"))
     assert sampled.endswith("0.0923 (0.0507, 0.174)")
     assert slide.startswith("sigma0_2 0.10 (0.05, 0.17) 0.092 0.097")
+    assert "The model fails 2 of its 8 checks" in out
     assert "32 groups between the lowest and highest; --json" in out
 
 
@@ -66,6 +67,21 @@ def test_a_user_s_file_gets_weak_priors_and_labels_stay_text(run):
     assert "Collapsed" in out
 
 
+def test_the_options_shape_the_findings_and_leave_the_parameters(run):
+    options = "--reference C --better low --per 100 --threshold 10% --title 'Fleet\x1b'"
+    _, out, _ = run(pumps, f"pumps.csv --seed 1 {options}")
+    assert out.startswith("Fleet\\x1b\n")
+    order = ["differs from pump C", "threshold of 10 per 100 hours", "chance better", "Weak priors"]
+    assert sorted(order, key=" ".join(out.split()).index) == order
+    _, result, _ = run(pumps, f"pumps.csv --seed 1 --json {options}")
+    _, usual, _ = run(pumps, "pumps.csv --seed 1 --json --threshold 0.1")
+    assert result["parameters"] == usual["parameters"]
+    assert (result["findings"][0]["topic"], result["failed_checks"]) == ("reference", [])
+    row = result["differences"]["007"]
+    assert row["p_better"] == 1 - row["p_higher"] > 0.5 > 0 > row["median"]
+    assert (usual["title"], usual["differences"]) == ("Failures per hour, by pump", None)
+
+
 def test_moments_that_do_not_exist_are_null(run):
     _, result, _ = run(pumps, "pumps.csv --seed 1 --json")
     rows = result["parameters"]
@@ -85,8 +101,11 @@ def test_many_groups_show_their_extremes_and_some_are_diagnosed(run, monkeypatch
     assert [line.split()[0] for line in out.splitlines() if line.startswith("theta[")][
         -1
     ] == "theta[7]"
-    assert "groups: 7 (high)." in out
+    assert "Unusually high: pump 7." in out
     _, result, _ = run(pumps, "many.csv --seed 1 --json")
+    assert "highest group" in result["failed_checks"]
+    assert result["findings"][1]["caution"]
+    assert result["findings"][1]["headline"] in out
     assert 10 <= result["groups_diagnosed"] <= 10 + 6  # the suspects, and the groups shown
     assert f"hyperparameters and {result['groups_diagnosed']} groups" in " ".join(out.split())
     rows = result["parameters"]
@@ -95,9 +114,11 @@ def test_many_groups_show_their_extremes_and_some_are_diagnosed(run, monkeypatch
 
 
 def test_the_screen_says_when_it_has_not_looked_for_outliers(run, monkeypatch):
-    monkeypatch.setattr(grouped_sections, "MOST_JUDGED", 3)
+    monkeypatch.setattr(grouped_findings, "MOST_JUDGED", 3)
     _, out, _ = run(pumps, "pumps.csv --seed 1")
-    assert "only the report looks for them. The comparison is not" in " ".join(out.split())
+    assert "checks the model and looks for groups that are out of line. The comparison" in " ".join(
+        out.split()
+    )
 
 
 def test_a_short_run_says_so_and_exits_3(run):
@@ -120,6 +141,10 @@ def test_a_short_run_says_so_and_exits_3(run):
         ("--draws 1000000000", "GB"),
         ("--chains 1000000000", "GB"),
         ("--threshold -1", "threshold"),
+        ("pumps.csv --reference c", "none called 'c'; the labels include 'C'"),
+        ("--per 0", "per must be a positive number"),
+        ("--per 1000 --threshold 800", "for 800 per 1,000, give 0.8"),
+        ("--better up", "--better"),
         ("--out pumps.csv/report", "pumps.csv"),
     ],
 )

@@ -167,8 +167,8 @@ def test_the_command_writes_a_report_that_can_be_reopened(data, fit, tmp_path, c
     words = [str(tmp_path / "waits.csv"), "--group", "clinic", "--value", "minutes", "--seed", "1"]
     assert main(RECIPE, [*words, "--out", str(tmp_path)]) == 0
     screen, page = capsys.readouterr().out, (tmp_path / "report.html").read_text("utf-8")
-    assert "14 (high)" in screen
-    assert "Comparing mean minutes, by clinic" in page
+    assert "Unusually high: clinic 14." in screen
+    assert "Mean minutes, by clinic" in page
     assert "Unusually high: clinic 14." in page
     assert "exact" not in screen + page.partition("</style>")[2].lower()
     saved = az.from_netcdf(tmp_path / "posterior.nc")

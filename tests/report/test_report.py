@@ -65,16 +65,24 @@ def path(fit, tmp_path_factory):
 def test_the_page_leads_with_findings_and_ends_with_how_to_reproduce_it(path):
     text = Page(path).text
     order = [
-        "One group is out of line",
-        "One group is clearly above the threshold of 0.2",
+        "One ward is out of line",
+        "One ward is clearly above the threshold of 20%",
         "not adjusted for case mix",
-        "The groups in figures",
+        "The wards in figures",
+        "Appendix: for the statistician",
         "InverseGamma",
         "The chains have converged",
         r"run <this> again \udcff",
         "pymc 6",
     ]
     assert sorted(order, key=text.index) == order
+
+
+def test_no_symbol_or_jargon_comes_before_the_appendix(path):
+    main, _, appendix = Page(path).text.partition("Findings")[2].partition("Appendix: for")
+    jargon = r"\b(?:mu|phi|theta|Beta|priors?|posterior|pooling|sampler|R-hat|p)\b"
+    assert re.findall(jargon, main) == []
+    assert len(set(re.findall(jargon, appendix))) >= 9
 
 
 def test_the_page_fetches_nothing_and_labels_stay_text(path):
@@ -86,12 +94,14 @@ def test_the_page_fetches_nothing_and_labels_stay_text(path):
     pictures = [base64.b64decode(link.split(",")[1]) for link in page.links if link[0] != "#"]
     caterpillar, *others = map(svg_text, pictures)
     assert len(others) == 6
-    assert {*LABELS[:6], "$lost$ / <i>cases", "ward", "out of line"} <= set(caterpillar)
+    assert {*LABELS[:6], "$lost$ as a percentage of <i>cases", "out of line", "20%"} <= set(
+        caterpillar
+    )
 
 
 def test_the_table_holds_every_group_and_no_formula(fit, path):
     table = pd.read_csv(path.with_name("groups.csv"), dtype={"group": str}, keep_default_na=False)
-    assert list(table.group) == [LABELS[0], "'=SUM(A1)", *LABELS[2:]]
+    assert list(table.group) == [LABELS[0], "'=SUM(A1)", *LABELS[2:6], r"a\x1bb", LABELS[7]]
     assert '\n"007",400,' in path.with_name("groups.csv").read_text("utf-8")  # as "A;=1" must be
     assert list(table.flag) == ["no"] * 7 + ["high"]
     np.testing.assert_allclose(table["median"], np.median(fit.effects, axis=0))
@@ -100,6 +110,10 @@ def test_the_table_holds_every_group_and_no_formula(fit, path):
 def test_only_formulas_are_marked_as_text():
     formulas, others = ["=1", "+A1", "-2+3", "@x", " =1", "\t1"], ["-1", "+44", "a=b"]
     assert list(map(as_text, formulas + others)) == [f"'{text}" for text in formulas] + others
+
+
+def test_a_cell_keeps_its_line_breaks_and_nothing_that_a_terminal_obeys():
+    assert as_text("North\nwing\t\x1b[2J\r\u202e") == "North\nwing\t\\x1b[2J\\r\\u202e"
 
 
 def test_the_reopened_draws_give_the_same_answers(fit, path):
@@ -129,12 +143,13 @@ def test_groups_of_one_observation_have_a_report(tmp_path):
     assert "on all 3 features checked" in Page(report.write(fit, tmp_path)).text
 
 
-def test_chains_that_agree_on_a_wrong_answer_are_reported_too(tmp_path):
+def test_chains_that_agree_on_a_wrong_answer_are_reported_too(tmp_path, no_pictures):
     result = draw(HARD["yields near 1500"])
     result["posterior"]["sigma2"].values[:] *= 2
     text = Page(report.write(result, tmp_path)).text
-    assert "has not converged.\nThe trouble: the draws of sigma2 miss its exact" in text
-    assert "The lecture's priors would give other answers" in text
+    assert "have not converged: the draws of sigma2 miss its exact" in text
+    assert text.index("Appendix: for") < text.index("The lecture's priors would give other answers")
+    assert report.findings(result)[0].startswith("Do not rely on this report")
 
 
 def test_priors_that_change_the_estimates_are_a_finding():

@@ -48,12 +48,12 @@ def test_the_fit_opens_whole_and_is_saved_whole(reports, name):
 @pytest.mark.parametrize(
     ("name", "title", "priors"),
     [
-        ("schools", "mean score, by school", 'priors="weak"'),
-        ("surgical", "deaths / operations, by hospital", "a=1.0, b=0.02)"),
-        ("pumps", "failures / time, by pump", 'priors="lecture"'),
+        ("schools", "Mean score, by school", 'priors="weak"'),
+        ("surgical", "Deaths as a percentage of operations, by hospital", "a=1.0, b=0.02)"),
+        ("pumps", "Failures per unit of time, by pump", 'priors="lecture"'),
     ],
 )
 def test_the_page_knows_the_columns_and_the_priors(reports, name, title, priors):
     page = (reports / name / "report.html").read_text("utf-8").replace("&#34;", '"')
-    assert f"<h1>Comparing {title}</h1>" in page
+    assert f"<h1>{title}</h1>" in page
     assert priors in page

@@ -1,4 +1,4 @@
-"""The axis of the estimates, and names beside points, for all the plots of groups."""
+"""The axis of the estimates, for all the plots of groups."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import (
+    FixedLocator,
+    FuncFormatter,
+    Locator,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+)
 
 from cookbook.grouped.family import Family
-from cookbook.report.style import INK, plot_text
-
-LABELLED = 60  # With more groups than this, they cannot each have a row and a name.
+from cookbook.report.style import plot_text
+from cookbook.report.units import Units
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,15 @@ class EstimateAxis:
         low, high = near.min(initial=low), near.max(initial=high)
         return cls(low - 0.04 * (high - low), high + 0.07 * (high - low), False)
 
-    def apply(self, axes: Axes, which: str, label: str) -> None:
-        """Make this the ``"x"`` or ``"y"`` axis."""
+    def apply(self, axes: Axes, which: str, units: Units, note: str = "") -> None:
+        """Make this the ``"x"`` or ``"y"`` axis. Only its ticks are in the report's units."""
         if self.log:
             log_axis(axes, which)
-        axes.set(**{f"{which}lim": (self.low, self.high), f"{which}label": plot_text(label)})
+        if units.factor != 1:
+            steps = MaxNLocator(7, steps=[1, 2, 5, 10])
+            _mark(axes, which, LogLocator(numticks=7) if self.log else steps, units)
+        label = "\n".join(plot_text(line, 50) for line in (units.quantity, note) if line)
+        axes.set(**{f"{which}lim": (self.low, self.high), f"{which}label": label})
         axes.grid(axis=which)  # type: ignore[arg-type]
 
     def clip(self, values: Any) -> np.ndarray:
@@ -72,44 +82,31 @@ def log_axis(axes: Axes, which: str, decades: float = 9) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def root_axis(axes: Axes, high: float) -> None:
+def root_axis(axes: Axes, high: float, units: Units) -> None:
     """A square-root y axis, which has room for zeros and for limits far above the points."""
     axes.set_yscale(
         "function", functions=(lambda y: np.sign(y) * abs(y) ** 0.5, lambda r: r * abs(r))
     )
-    round_numbers = LogLocator(subs=(1, 2, 5), numticks=9).tick_values(high / 50, high)
-    axes.set_yticks([0, *(y for y in round_numbers if high / 50 < y < high)])
-    axes.yaxis.set_major_formatter("{x:,g}")
-    axes.set(ylim=(-high / 2000, high), ylabel=f"{axes.get_ylabel()} (square-root scale)")
+    top = high * units.factor
+    round_numbers = LogLocator(subs=(1, 2, 5), numticks=9).tick_values(top / 50, top)
+    _mark(axes, "y", FixedLocator([0, *(y for y in round_numbers if top / 50 < y < top)]), units)
+    axes.set(ylim=(-high / 2000, high), ylabel=f"{axes.get_ylabel()}\n(square-root scale)")
 
 
-def name_rows(axes: Axes, labels: pd.Index, title: str) -> None:
-    """One row for each group, the first at the bottom."""
-    axes.set_yticks(range(len(labels)), [plot_text(label, 30) for label in labels], fontsize=9)
-    axes.set(ylim=(-0.5, len(labels) - 0.5), ylabel=plot_text(title, 24))
-    axes.tick_params(axis="y", length=0)
+def _mark(axes: Axes, which: str, ticks: Locator, units: Units) -> None:
+    """Put ticks where the values, as the report shows them, are round numbers."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(_Scaled(ticks, units.factor))
+    axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x * units.factor:z,.10g}{units.sign}"))
 
 
-def name_points(axes: Axes, labels: pd.Index, x: Any, y: Any) -> None:
-    """Write names above points in the order given, but none that would cover an earlier one."""
-    to_share = axes.transScale + axes.transLimits
-    taken: list[tuple[float, float, float]] = []
-    for label, point in zip(labels, np.column_stack([x, y]), strict=True):
-        text, (across, up) = plot_text(label, 24), to_share.transform(point)
-        length = 0.016 * len(text) + 0.01
-        side = "left" if across < length / 2 else "right" if across > 1 - length / 2 else "center"
-        start = across - length * {"left": 0, "center": 0.5, "right": 1}[side]
-        if any(abs(up - at) < 0.05 and start < b and a < start + length for a, b, at in taken):
-            continue
-        taken.append((start, start + length, up))
-        axes.annotate(
-            text,
-            tuple(point),
-            (0, 5),
-            textcoords="offset points",
-            ha=side,
-            color=INK,
-            fontsize=8.5,
-            in_layout=False,
-            bbox={"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.5},
-        )
+class _Scaled(Locator):
+    """The ticks that another locator would choose for the values multiplied by a factor."""
+
+    def __init__(self, ticks: Locator, factor: float) -> None:
+        self.ticks, self.factor = ticks, factor
+
+    def __call__(self) -> Any:
+        assert self.axis
+        low, high = np.multiply(self.axis.get_view_interval(), self.factor)
+        return np.divide(self.ticks.tick_values(low, high), self.factor)

@@ -1,0 +1,90 @@
+"""The part of a grouped recipe's answer that is in plain words: the findings and the groups."""
+
+import pandas as pd
+
+from cookbook.cli.answer import Answer
+from cookbook.cli.output import paragraph, table
+from cookbook.grouped.comparisons import checks
+from cookbook.report.sentences import ANSWERS, gather, trust
+from cookbook.report.view import View
+from cookbook.report.wording import capital, chance
+from cookbook.text import plain, shorten
+
+ALL_SHOWN = 12  # This many groups fit on the screen.
+EXTREMES = 3  # With more groups, the screen shows this many at each end.
+LABEL = 24  # A name is cut to this many characters, to leave room for the numbers.
+MOST_JUDGED = 10_000  # For more groups, the outliers and the checks are left to the report.
+
+
+def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
+    """Add the conclusions and, with them, any check that the model fails.
+
+    A `brief` answer is the lecture's, which has estimates and no findings. `page` says that a
+    report has been written, so that the slow work is already done.
+    """
+    fit, options = view.fit, view.options
+    answer.add(
+        title=view.words.title,
+        reference=view.reference,
+        better=options.better,
+        per=options.per,
+        **dict.fromkeys(["findings", "out_of_line", "differences", "checks", "failed_checks"]),
+    )
+    if fit.verdict.problems:
+        return
+    if view.reference is not None:
+        answer.add(differences=view.differences.drop(columns="chance"))
+    if not page and len(fit.family) > MOST_JUDGED:
+        note = (
+            f"With more than {MOST_JUDGED:,} groups, only the report (--out DIR) checks the model "
+            "and looks for groups that are out of line."
+        )
+        answer.add(paragraph(note), trust.case_mix(view).headline)
+        answer.add(*_groups(view, flags={}))
+        return
+
+    checked = checks(fit)
+    answer.add(checks=checked, failed_checks=list(checked.index[checked["misfit"]]))
+    if brief:
+        finding = trust.model_checks(view)
+        answer.add(*[paragraph(str(finding))] * finding.caution)
+        return
+    found, in_full = gather(view), [topic.__name__ for topic in ANSWERS]
+    flags = view.flagged["flag"].to_dict()
+    answer.add(
+        *(
+            paragraph(str(item) if item.caution or topic in in_full else item.headline)
+            for topic, item in found.items()
+        ),
+        findings=[{"topic": topic} | item._asdict() for topic, item in found.items()],
+        out_of_line=flags,
+    )
+    answer.add(*_groups(view, flags))
+
+
+def _groups(view: View, flags: dict[str, str]) -> list[str]:
+    """The lines of a table in the report's units: all the groups, or the extremes."""
+    words, standings = view.words, view.standings
+    shown = pd.Series(len(standings) <= ALL_SHOWN, standings.index)
+    shown.iloc[:EXTREMES] = shown.iloc[-EXTREMES:] = True
+    shown[list(flags)[:ALL_SHOWN]] = True
+    shown[shown.index == view.reference] = True
+
+    header = [words.one, "raw", "estimate", "95% interval"]
+    if view.reference is not None:
+        header += ["difference", "95% interval", f"chance {view.ahead}"]
+    rows = []
+    for label, row in standings[shown].iterrows():
+        cells = [shorten(str(label), LABEL), words.value(row["raw"]), words.value(row["median"])]
+        cells.append(words.interval(row["lower"], row["upper"]))
+        if label == view.reference:
+            cells += ["reference", "", ""]
+        elif view.reference is not None:
+            difference = view.differences.loc[str(label)]
+            gap, lower, upper = words.gap(difference)
+            cells += [gap, f"{lower} to {upper}", chance(difference["chance"])]
+        flag = flags.get(str(label))
+        rows.append([*cells, f"out of line: {words.flag(flag)}" if flag else ""])
+    some = "" if shown.all() else f"{shown.sum()} of {len(shown):,} {words.many}"
+    heading = "; ".join(filter(None, [capital(words.units.quantity), words.direction, some]))
+    return [plain(heading), table([*header, ""], rows, left=(0, len(header)))]
