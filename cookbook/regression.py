@@ -13,11 +13,13 @@ import pandas as pd
 import cookbook as cb
 from cookbook.errors import InputError
 from cookbook.foundations.line import FullPrior, Priors, Sums
+from cookbook.foundations.line_checks import Remark, check_line
 from cookbook.foundations.line_quadrature import Line
 from cookbook.tables import Role, Roles, Source, read
 
 if TYPE_CHECKING:
     import pymc as pm
+    from numpy.typing import ArrayLike
     from xarray import DataTree
 
 ROLES = Roles((Role("x", "x predictor"), Role("y", "y response outcome")))
@@ -56,6 +58,14 @@ def posterior(data: Source | None = None, *, priors: Priors | str | None = None)
 def exact(data: Source | None = None, *, priors: Priors | str | None = None) -> pd.DataFrame:
     """The `posterior` of beta0, beta1, root and sigma, as a summary table."""
     return posterior(data, priors=priors).summary()
+
+
+def remarks(
+    data: Source | None = None, *, priors: Priors | str | None = None, at: ArrayLike = ()
+) -> list[Remark]:
+    """Any prior that the data contradict, any curve, and any x in `at` that is far from them."""
+    frame = load(data)
+    return check_line(frame.x, frame.y, _stated(frame, priors), at)
 
 
 def model(data: Source | None = None, *, priors: Priors | str | None = None) -> pm.Model:
@@ -154,6 +164,11 @@ def _settle(
     data: Source | None, priors: Priors | str | None
 ) -> tuple[pd.DataFrame, FullPrior, Sums]:
     frame = load(data)
+    stated, sums = _stated(frame, priors), Sums.of(frame.x, frame.y)
+    return frame, FullPrior.of(stated, sums), sums
+
+
+def _stated(frame: pd.DataFrame, priors: Priors | str | None) -> Priors:
     named = {"lecture": LECTURE, "weak": Priors()}
     if priors is None:
         priors = "lecture" if frame.equals(load()) else "weak"
@@ -161,8 +176,7 @@ def _settle(
         if priors not in named:
             raise InputError(f"priors must be 'lecture', 'weak' or a Priors(...), not {priors!r}")
         priors = named[priors]
-    sums = Sums.of(frame.x, frame.y)
-    return frame, FullPrior.of(priors, sums), sums
+    return priors
 
 
 if __name__ == "__main__":

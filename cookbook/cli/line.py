@@ -14,6 +14,7 @@ from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, run
 from cookbook.cli.output import paragraph, table
 from cookbook.foundations.line import Priors
+from cookbook.foundations.line_checks import check_line
 from cookbook.foundations.line_quadrature import Line
 from cookbook.tables import Roles
 
@@ -67,7 +68,7 @@ def _answer(
 ) -> int:
     line = posterior(priors=priors)
     prior, exact = line.prior(), line.summary()
-    names, notes = data.attrs["names"], data.attrs["notes"] + _conflicts(prior, exact, priors)
+    names, notes = data.attrs["names"], data.attrs["notes"]
     # Weak priors are scaled to the data, so their predictive would be misleading.
     stated = all(asdict(priors).values())
     stages = {"prior": prior, "posterior": line} if stated else {"posterior": line}
@@ -77,11 +78,17 @@ def _answer(
 
     answer = Answer()
     heading = f"{names['y']} = beta0 + beta1 * {names['x']} + noise, from {len(data):,} rows"
-    answer.add(*map(paragraph, [heading, *notes]), rows=len(data), columns=names, notes=notes)
+    answer.add(*map(paragraph, [heading, *notes]), rows=len(data), columns=names)
+    remarks = check_line(data.x, data.y, priors, at)
+    answer.add(
+        *(paragraph(f"Caution: {remark.text}") for remark in remarks),
+        notes=notes + [remark.text for remark in remarks],
+        remarks=[remark._asdict() for remark in remarks],
+    )
     answer.add("Priors", *(paragraph(text, "  ") for text in words), priors=words, prior=implied)
     estimates = [*exact.iterrows(), ("beta0, implied prior", implied.loc["beta0"])]
-    remark = [] if priors.root else ["The root, where the line is zero, is a ratio with no mean."]
-    answer.add(summary_table("by quadrature", estimates), *remark)
+    ratio = [] if priors.root else ["The root, where the line is zero, is a ratio with no mean."]
+    answer.add(summary_table("by quadrature", estimates), *ratio)
     rows = [
         [f"{stage} predictive", f"{x:.10g}", *cells(row)]
         for stage, predicted in future.items()
@@ -101,17 +108,6 @@ def _answer(
         ]
 
     return finish(answer, args, exact, pictures, partial(fit, priors=priors, known=exact))
-
-
-def _conflicts(prior: Line, exact: pd.DataFrame, priors: Priors) -> list[str]:
-    """A note for each stated prior that the data contradict: the posterior then suits neither."""
-    low, high = (row for _, row in prior.sample(20_000, 0).quantile([0.002, 0.998]).iterrows())
-    stated = {"beta1": priors.slope, "root": priors.root, "sigma": priors.sigma}
-    return [
-        f"The data pull {name} far outside its prior. Check that prior, or compare with weak ones."
-        for name in stated
-        if stated[name] and not low[name] < exact["median"][name] < high[name]
-    ]
 
 
 def _prior_formulas(line: Line, priors: Priors) -> list[str]:

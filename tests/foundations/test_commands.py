@@ -169,5 +169,11 @@ def test_a_line_with_too_many_draws_is_refused_in_one_line(capsys):
 
 def test_a_prior_that_the_data_contradict_is_pointed_out(capsys):
     assert run_line("--root", "-3e1", 1, "--slope", 1, 5, "--sigma", 0.1, 10, "--json") == 0
-    _, *conflicts = json.loads(capsys.readouterr().out)["notes"]
-    assert [note.split()[3] for note in conflicts] == ["sigma"]
+    result = json.loads(capsys.readouterr().out)
+    assert [remark["topic"] for remark in result["remarks"]] == ["root", "sigma"]
+    assert result["notes"][1:] == [remark["text"] for remark in result["remarks"]]
+
+
+def test_a_distant_prediction_is_pointed_out_on_the_screen(capsys):
+    assert run_line("--at", 40) == 0
+    assert "Caution: x = 40 is far beyond the data" in capsys.readouterr().out
