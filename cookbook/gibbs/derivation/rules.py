@@ -1,8 +1,9 @@
 """A step for every variable of a model, from an ordered list of rules."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from typing import Any
 
 import pymc as pm
 from pytensor.graph.basic import Variable
@@ -20,7 +21,7 @@ from cookbook.gibbs.graphs.structure import children, independent_elements
 from cookbook.gibbs.hamiltonian import Hamiltonian
 from cookbook.gibbs.hamiltonian.predictor import multiplier
 from cookbook.gibbs.moves.noncentred import scaled_effects
-from cookbook.gibbs.step import Step
+from cookbook.gibbs.step import Step, flattened
 from cookbook.gibbs.steps import Conjugate, Metropolis
 
 # A joint draw costs the cube of its length, and a joint walk slows as it takes on more numbers.
@@ -52,7 +53,7 @@ Rule = Callable[[list[Unclaimed]], Iterator[Step]]
 
 
 @in_double
-def derive(model: pm.Model | None = None) -> list[Step]:
+def derive(model: pm.Model | None = None, *, keep: Any = ()) -> list[Step]:
     """Find a step for each free variable: Gibbs, Hamiltonian, Metropolis or forward simulation.
 
     A variable is conjugate if its prior pairs with every term of the joint density that involves
@@ -62,29 +63,46 @@ def derive(model: pm.Model | None = None) -> list[Step]:
     Parameters
     ----------
     model : pymc.Model, optional
-        By default the one in context.
+        By default that of the steps in `keep`, or else the one in context.
+    keep : step or list of steps, optional
+        Steps of your own. They come first in the result, as they are, and only the variables
+        that they leave get derived steps.
 
     Examples
     --------
     >>> with pumps:  # doctest: +SKIP
     ...     print(explain(derive()))
     """
+    kept = flattened(keep)
+    model = model or next((step.model for step in kept if isinstance(step, Step)), None)
     model = pm.modelcontext(model).root
-    forward = simulate_forward(model)  # first, since the rules are to leave its variables out
+    taken = updated_by(kept, model)
+    forward = simulate_forward(model, taken)  # first, since the rules leave its variables out
     ignored = set(forward.rvs if forward else ())
-    unclaimed = [Unclaimed(model, var, ignored) for var in model.free_RVs if var not in ignored]
+    left = [var for var in model.free_RVs if var not in ignored and var not in taken]
+    unclaimed = [Unclaimed(model, var, ignored) for var in left]
     steps: dict[Variable, Step] = {}
     for rule in RULES:
         for step in rule([x for x in unclaimed if x.var not in steps]):
             step.ignoring = forward
             steps |= dict.fromkeys(step.rvs, step)
-    return [*dict.fromkeys(steps[x.var] for x in unclaimed), *filter(None, [forward])]
+    return [*kept, *dict.fromkeys(steps[x.var] for x in unclaimed), *filter(None, [forward])]
 
 
-def simulate_forward(model: pm.Model) -> Forward | None:
+def updated_by(steps: list[Any], model: pm.Model) -> set[Variable]:
+    """The variables of the steps, which may be PyMC's own."""
+    for step in steps:
+        if not hasattr(step, "vars"):
+            raise TypeError(f"`keep` takes steps, such as Conjugate(...), not {step!r}.")
+        if foreign := [x.name for x in step.vars if x not in model.values_to_rvs]:
+            raise ValueError(f"The step of {', '.join(foreign)} was built for another model.")
+    return {model.values_to_rvs[x] for step in steps for x in step.vars}
+
+
+def simulate_forward(model: pm.Model, taken: Collection[Variable] = ()) -> Forward | None:
     """One step for all the variables with no data among their descendants, if there are any."""
     found: set[Variable] = set()
-    for rv in reversed(model.free_RVs):
+    for rv in reversed([rv for rv in model.free_RVs if rv not in taken]):
         if not obstacle_to_simulating(model, rv) and found.issuperset(children(model, rv)):
             found.add(rv)
     rvs = [rv for rv in model.free_RVs if rv in found]
