@@ -40,7 +40,7 @@ def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
             "and looks for groups that are out of line."
         )
         answer.add(paragraph(note), trust.case_mix(view).headline)
-        answer.add(*_groups(view, flags={}))
+        answer.add(*_groups(view, flags={}) if view.reference is not None else [])
         return
 
     checked = checks(fit)

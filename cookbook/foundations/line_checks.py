@@ -16,7 +16,8 @@ from cookbook.foundations.line import Priors, Sums
 PRIOR_LEVEL, CURVE_LEVEL = 0.025, 0.01
 SLIGHT = 0.1  # A curve that strays by less than this share of the scatter is no concern.
 FAR = 0.5  # An x is far when it is beyond the data by this share of their range.
-CUBIC = 8  # With fewer points than this, the line is compared with a parabola.
+TWO_BENDS = 8  # With fewer points than this, the curve may bend only one way.
+ROBUST = 20  # With fewer points than this, allowing for unequal scatter would miss plain curves.
 
 
 class Remark(NamedTuple):
@@ -80,15 +81,20 @@ def _priors(priors: Priors, sums: Sums) -> Iterator[Remark]:
 
 
 def _curve(x: np.ndarray, y: np.ndarray, sums: Sums) -> Iterator[Remark]:
-    """The F test of the line against a cubic, or against a parabola if there are few points.
+    """The F test of the line against a natural cubic spline.
 
-    Scatter that grows along the line can fool that test, so its heteroscedasticity-consistent
-    form (HC3) must agree.
+    Scatter that grows along the line can fool that test, so with enough points its
+    heteroscedasticity-consistent form (HC3) must agree.
     """
-    degree = min(3 if sums.n >= CUBIC else 2, len(np.unique(x)) - 1, sums.n - 2)
+    distinct = np.unique(x)
+    degree = min(3 if sums.n >= TWO_BENDS else 2, len(distinct) - 1, sums.n - 2)
     if degree < 2 or not sums.scattered:
         return
-    basis = np.linalg.qr(np.vander((x - sums.x_mean) / np.ptp(x), degree + 1, increasing=True)).Q
+    # Knots at quantiles follow a sharp early bend where x doubles from point to point.
+    knots = np.quantile(distinct, np.linspace(0, 1, degree + 1))
+    scaled, knots = ((each - x.min()) / np.ptp(x) for each in (x, knots))
+    cubes = np.maximum(scaled[:, None] - knots[:-1], 0) ** 3 / (1 - knots[:-1])
+    basis = np.linalg.qr(np.column_stack([np.ones_like(x), scaled, np.diff(cubes)])).Q
     bends, residuals = basis[:, 2:], y - sums.y_mean - sums.slope * (x - sums.x_mean)
     sizes = residuals @ bends
     departure = bends @ sizes
@@ -96,11 +102,15 @@ def _curve(x: np.ndarray, y: np.ndarray, sums: Sums) -> Iterator[Remark]:
     if sizes @ sizes <= SLIGHT**2 * (rest @ rest):
         return
     floor = 1e-12 * sums.rss / sums.n  # Points may lie exactly on the curve.
-    # A point that the curve must pass through leaves no residual, so it gets the usual variance.
-    spare, usual = 1 - (basis**2).sum(1), rest @ rest / freedom + floor
-    variances = np.where(spare > 0.1, (rest / np.maximum(spare, 0.1)) ** 2 + floor, usual)
-    robust = sizes @ np.linalg.solve(bends.T @ (bends * variances[:, None]), sizes)
-    p_value = special.fdtrc(degree - 1, freedom, min(sizes @ sizes / usual, robust) / (degree - 1))
+    usual = rest @ rest / freedom + floor
+    statistic = sizes @ sizes / usual
+    if sums.n >= ROBUST:
+        # A point that the curve must pass through has no residual to estimate its variance from.
+        spare = 1 - (basis**2).sum(1)
+        variances = np.where(spare > 0.1, (rest / np.maximum(spare, 0.1)) ** 2 + floor, usual)
+        covariance = bends.T @ (bends * variances[:, None])
+        statistic = min(statistic, sizes @ np.linalg.solve(covariance, sizes))
+    p_value = special.fdtrc(degree - 1, freedom, statistic / (degree - 1))
     worst = np.argmax(abs(departure))
     text = (
         f"The data curve away from a straight line, most at x = {x[worst]:.6g}, where they lie "

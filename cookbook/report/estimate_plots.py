@@ -196,7 +196,7 @@ def draw_shrinkage(view: View) -> Figure:
         decades = np.log10(table["size"].max() / table["size"].min())
         log_axis(bar.ax, "y", decades)
     # The groups that move most are named, as far as there is room along the top.
-    moved = np.argsort(-abs(x[:, 0] - x[:, 1]))[:12]
+    moved = np.argsort(-abs(x[:, 0] - x[:, 1]))[: 12 if len(x) <= 12 else 4]
     names = short_names(table.index[moved], 20)
     names = names[: np.searchsorted(np.cumsum([len(name) for name in names]), 60)]
     at = scale.clip(x[moved[: len(names)], 0])

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from cookbook.report.style import GREY, INK, WIDTH, keep_free, plot_text
+from cookbook.report.style import GREY, INK, WIDTH, plot_text
 
 SHEET = 40  # The most rows that stay legible on one printed page.
 LETTER = 0.64  # The width of a typical letter, as a share of the font's size.
@@ -64,7 +64,7 @@ def name_points(
     corner, far_corner = axes.bbox.get_points() * to_points
     angles = np.radians([90, 270, 0, 180, 45, 135, 315, 225, 68, 112, 248, 292, 22, 158, 202, 338])
     ways = np.column_stack([np.cos(angles), np.sin(angles)])
-    reach = np.array([3.5, 9, 15, 22, 30, 40, 52, 66, 82]).repeat(len(ways))
+    reach = np.array([4, 9, 15, 22, 30, 40, 52, 66, 82]).repeat(len(ways))
     ways = np.resize(ways, (len(reach), 2))
     # What a name must not cover: boxes, each as its centre and half its width and height.
     centres, halves = points, np.full_like(points, 2.5)
@@ -92,7 +92,11 @@ def name_points(
 def key(picture: Figure, labels: Sequence[str]) -> None:
     """List the labels in columns, numbered from 1, beneath the picture."""
     rows = ceil(len(labels) / KEY_COLUMNS)
-    keep_free(picture, below=KEY_LINE * rows + 0.1)
+    below = KEY_LINE * rows + 0.1
+    picture.set_figheight(height := picture.get_figheight() + below)
+    picture.set_layout_engine("constrained", rect=(0, below / height, 1, 1 - below / height))
+    look: dict[str, Any] = {"size": 7.5, "transform": picture.dpi_scale_trans}
     for i, name in enumerate(short_names(labels, 28)):
-        across, up = 0.1 + WIDTH * (i // rows) / KEY_COLUMNS, KEY_LINE * (rows - i % rows - 0.5)
-        picture.text(across, up, f"{i + 1}  {name}", size=7.5, transform=picture.dpi_scale_trans)
+        across, up = 0.3 + WIDTH * (i // rows) / KEY_COLUMNS, KEY_LINE * (rows - i % rows - 0.5)
+        picture.text(across - 0.06, up, str(i + 1), ha="right", **look)
+        picture.text(across, up, name, **look)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from cookbook.text import plain, shorten
 
@@ -90,22 +90,13 @@ def legend(axes: Any) -> None:
 @styled()
 def titled(picture: Figure, title: str | None) -> Figure:
     """The picture, with the user's title above it if there is one."""
-    if title:
-        lines = textwrap.wrap(plain(title), 60)
-        keep_free(picture, above=0.1 + 0.22 * len(lines))
-        text, top = "\n".join(map(plot_text, lines)), 1 - 0.08 / picture.get_figheight()
-        picture.text(0.5, top, text, ha="center", va="top", size=12, weight="bold")
+    text = "\n".join(map(plot_text, textwrap.wrap(plain(title or ""), 60)))
+    # A figure's own title would be given the same place as its legend.
+    if text and picture.legends:
+        picture.legends[0].set_title(text, FontProperties(size=12, weight="bold"))
+    elif text:
+        picture.suptitle(text, size=12, weight="bold")
     return picture
-
-
-def keep_free(picture: Figure, below: float = 0, above: float = 0) -> None:
-    """Make the picture taller by so many inches, which its axes and legend leave empty."""
-    layout: Any = picture.get_layout_engine()
-    _, start, _, extent = np.multiply(layout.get()["rect"], picture.get_figheight())
-    picture.set_figheight(height := picture.get_figheight() + below + above)
-    layout.set(rect=(0, (start + below) / height, 1, extent / height))
-    for each in picture.legends:
-        each.set_bbox_to_anchor(layout.get()["rect"])
 
 
 def plot_text(label: object, limit: int = 60) -> str:

@@ -1,15 +1,19 @@
 """The scale on which a report shows its estimates, and what it calls them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from cookbook.grouped.family import Family
 from cookbook.grouped.support import COUNT, PROPORTION
+from cookbook.tables import roles
+from cookbook.tables.numbers import YES
+from cookbook.text import plain
 
 # Names of an exposure that say what is measured, but not in which unit.
 UNITLESS = {"exposure", "time", "duration", "runtime", "uptime", "distance"}
 USUAL_PER = (1e3, 1e5, 1e6, 1e9)
+RARE = 1e-4  # A proportion below this has too many zeros as a percentage, and is shown as a rate.
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Units:
         What is estimated, for a title or an axis: "falls per 1,000 bed days".
     noun
         The short word for it, such as "rate" or "mean".
+    outcome
+        What is forecast, such as "deaths".
     factor
         What an estimate is multiplied by.
     sign
@@ -34,6 +40,7 @@ class Units:
 
     quantity: str
     noun: str
+    outcome: str
     factor: float = 1
     sign: str = ""
     unit: str = ""
@@ -42,25 +49,38 @@ class Units:
 
 def units_of(family: Family, names: Mapping[str, str], per: float | None) -> Units:
     """Percentages for proportions, events per so much for rates, and otherwise the data's own."""
-    noun = family.words.noun
+    noun, outcome = family.words.noun, family.words.outcome.format(**names)
     if not counts_events(family):
-        return Units(family.words.quantity.format(**names), noun)
+        return Units(family.words.quantity.format(**names), noun, outcome)
     events, size = names["events"], names[next(iter(family.columns()))]
-    # With a row for each case, the header of the events is often no noun, as in "died".
-    marked = f"cases marked “{events}”"
-    if family.support is PROPORTION and per is None:
-        quantity = f"{events} as a percentage of {size}"
-        quantity = f"percentage of {marked}" if size == "cases" else quantity
-        return Units(quantity, noun, 100, "%", "", " percentage points")
-    per = per or _usual_per(family)
+    proportion = family.support is PROPORTION
+    # A header such as "died" marks cases, where one such as "deaths" counts them.
+    marks = proportion and (": " in events or not _plural(roles.noun(events)))
+    outcome = f"{size} marked “{events}”" if marks else outcome
+    overall = family.observed.sum() / family.size.sum()
+    if proportion and per is None and not 0 < overall < RARE:
+        quantity = f"percentage of {outcome}" if marks else f"{events} as a percentage of {size}"
+        return Units(quantity, noun, outcome, 100, "%", "", " percentage points")
+    per = per or _usual_per(overall)
     unit = f" per {_amount_of(per, size)}"
-    marks = size == "cases" and family.support is PROPORTION
-    return Units(f"{marked if marks else events}{unit}", noun, per, "", unit, unit)
+    return Units(outcome + unit, noun, outcome, per, "", unit, unit)
 
 
 def counts_events(family: Family) -> bool:
     """Whether the estimates are events for each trial, or for each unit of exposure."""
     return family.outcome_support is COUNT
+
+
+def event_in_words(header: str, notes: Iterable[str]) -> str:
+    """The header of the events and, if the reader noted which outcome counts, that outcome too.
+
+    Without it, a title would name "survived" when the event was its "no".
+    """
+    for note in notes:
+        if found := re.fullmatch(r"In .*, counted (.*) as an event, and .* as none\.", note):
+            outcome = found[1].replace("'", "")
+            return header if outcome.lower() in (*YES, "nothing") else f"{header}: {plain(outcome)}"
+    return header
 
 
 def in_words(role: str, header: str) -> str:
@@ -73,9 +93,8 @@ def in_words(role: str, header: str) -> str:
     return text.lower() if re.fullmatch(r"[A-Z][a-z ]+", text) else text
 
 
-def _usual_per(family: Family) -> float:
+def _usual_per(overall: float) -> float:
     """One unit of exposure, unless that would show the overall rate as less than 0.01."""
-    overall = family.observed.sum() / family.size.sum()
     if not 0 < overall < 0.01:
         return 1
     return next((per for per in USUAL_PER if overall * per >= 1), USUAL_PER[-1])
@@ -85,5 +104,9 @@ def _amount_of(per: float, size: str) -> str:
     """So much exposure: "1,000 bed days", "bed day" or "unit of time"."""
     if per != 1:
         return f"{per:,.12g} {'units of ' * (size in UNITLESS)}{size}"
-    plain_plural = re.fullmatch(r"(?!.* of )[\w -]+[^\Wisu]s", size) and not size.endswith("ies")
-    return size[:-1] if plain_plural else f"unit of {size}"
+    regular = _plural(size) and " of " not in size and not size.endswith(("ies", "hes"))
+    return size[:-1] if regular else f"unit of {size}"
+
+
+def _plural(word: str) -> bool:
+    return bool(re.search(r"[a-z][^\Wisu]s$", word))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from json import loads
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from cookbook.grouped.comparisons import groups
 from cookbook.grouped.fitted import Fitted
 from cookbook.report.options import Options
-from cookbook.report.units import in_words, units_of
+from cookbook.report.units import event_in_words, in_words, units_of
 from cookbook.tables.roles import GROUP, noun
 from cookbook.text import number, plain
 
@@ -27,8 +29,6 @@ class Wording:
         The user's, or one such as "Deaths as a percentage of operations, by hospital".
     one, many
         The word for a group, such as "hospital", and its plural.
-    outcome
-        What is forecast, such as "deaths".
     columns
         The user's name for each column of data in the group table.
     size
@@ -39,8 +39,10 @@ class Wording:
 
     def __init__(self, fit: Fitted, options: Options) -> None:
         names = {role: in_words(role, plain(name)) for role, name in fit.names.items()}
+        if "events" in names:
+            names["events"] = event_in_words(names["events"], loads(fit.attrs["notes"]))
         self.units = units_of(fit.family, names, options.per)
-        self.noun, self.outcome = self.units.noun, fit.family.words.outcome.format(**names)
+        self.noun = self.units.noun
         self.columns = {column: names.get(column, column) for column in fit.family.columns()}
         self.size = next(iter(self.columns.values()))
 
@@ -55,9 +57,13 @@ class Wording:
         ends = {None: (("higher", "highest"), ("lower", "lowest")), "high": (good, bad)}
         (self.high, self.highest), (self.low, self.lowest) = ends.get(self._better, (bad, good))
 
-        table = groups(fit)
-        self._fixed_point = not fit.family.support.nonnegative
-        self._place = _place(self.units.factor * (table["upper"] - table["lower"]).median())
+        self._fit = fit
+
+    @cached_property
+    def _place(self) -> int:
+        """The power of ten of a typical interval's width, which decides the digits shown."""
+        table = groups(self._fit)
+        return _power(self.units.factor * (table["upper"] - table["lower"]).median())
 
     @property
     def direction(self) -> str:
@@ -69,9 +75,11 @@ class Wording:
         x = x * self.units.factor
         if not np.isfinite(x):
             return number(x)
-        if self._fixed_point and -5 < self._place < 7:
+        if not self._fit.family.support.nonnegative and -5 < self._place < 7:
             return f"{x:z,.{max(0, 1 - self._place)}f}"
-        digits = _place(abs(x)) - self._place + 2
+        if 0 < x < 1e-4 and self._place > -3:
+            return f"<0.0001{self.units.sign}"
+        digits = _power(abs(x)) - self._place + 2
         return number(x, min(max(digits, 2), 12)) + self.units.sign
 
     def interval(self, lower: float, upper: float) -> str:
@@ -84,12 +92,13 @@ class Wording:
     def gap(self, row: Any) -> list[str]:
         """A difference's median, lower and upper limit, each with its sign."""
         values = [row[key] * self.units.factor for key in ("median", "lower", "upper")]
-        place = _place(values[2] - values[1])
+        place = min(_power(values[2] - values[1]), self._place)
         if not -5 < place < 7:
             return [f"{x:+.3g}" for x in values]
-        # A value that would be rounded to zero gets more decimals, since its sign matters.
-        decimals = max(0, 1 - place)
-        return [f"{x:+,.{np.clip(-_place(abs(x)), decimals, decimals + 2)}f}" for x in values]
+        # A limit that would be rounded to zero gets more decimals, since its sign matters.
+        usual = max(0, 1 - place)
+        limits = [f"{x:+,.{np.clip(-_power(abs(x)), usual, usual + 2)}f}" for x in values[1:]]
+        return [f"{values[0]:+z,.{usual}f}", *limits]
 
     def count(self, groups: int) -> str:
         """The start of a sentence: "No hospital is", "One hospital is" or "3 hospitals are"."""
@@ -140,6 +149,6 @@ def amount(x: float) -> str:
     return f"{x:,.0f}" if x % 1 == 0 or x >= 1e5 else f"{x:,.5g}"
 
 
-def _place(x: float) -> int:
+def _power(x: float) -> int:
     """The power of ten of a positive number's first digit."""
     return int(np.floor(np.log10(max(x, 1e-300))))

@@ -25,7 +25,7 @@ def alarms(points, runs, rng, fanning=False):
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    for points in 5, 20, 200:
+    for points in 5, 15, 30, 200:
         shares = alarms(points, 2000, rng)
         shares["curve, with scatter in proportion to x"] = alarms(points, 2000, rng, True)["curve"]
         print(points, "points:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))

@@ -49,6 +49,11 @@ def test_a_saturating_curve_and_a_distant_prediction_are_said_in_any_units(scale
     assert far.text.startswith(f"x = {origin + scale * 100:.10g} is far beyond the data")
 
 
+@pytest.mark.parametrize("x", [np.linspace(0, 10, 8), 2.0 ** np.arange(-1, 7), np.arange(30.0)])
+def test_a_few_points_are_enough_to_show_saturation(x):
+    assert topics(x, np.random.default_rng(0).normal(10 * x / (2 + x), 0.1)) == ["curve"]
+
+
 def test_only_a_distant_prediction_from_a_straight_line_is_said():
     assert topics(DATA.x, DATA.y, at=5.8) == []
     assert topics(DATA.x, DATA.y, at=6) == topics(DATA.x, DATA.y, at=-1.8) == ["extrapolation"]

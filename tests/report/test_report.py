@@ -94,7 +94,7 @@ def test_the_page_fetches_nothing_and_labels_stay_text(path):
     pictures = [base64.b64decode(link.split(",")[1]) for link in page.links if link[0] != "#"]
     caterpillar, *others = map(svg_text, pictures)
     assert len(others) == 6
-    assert {*LABELS[:6], "$lost$ as a percentage of <i>cases", "out of line", "20%"} <= set(
+    assert {*LABELS[:6], "percentage of <i>cases marked “$lost$”", "out of line", "20%"} <= set(
         caterpillar
     )
 

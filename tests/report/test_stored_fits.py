@@ -18,7 +18,9 @@ REPORT = """
 import sys
 import arviz as az
 from cookbook import report
+from cookbook.report import page
 
+page.render = lambda *_: b""  # The pictures are drawn, but turning them into SVG is slow.
 for name in sys.argv[2:]:
     report.write(az.from_netcdf(f"{sys.argv[1]}/{name}.nc"), name)
 """

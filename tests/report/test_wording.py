@@ -3,13 +3,14 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
-from cookbook import report
+from cookbook import report, surgical
 from cookbook.errors import InputError
 from cookbook.report.labels import sheets, short_names
-from cookbook.report.units import in_words, units_of
+from cookbook.report.units import event_in_words, in_words, units_of
 from cookbook.report.view import View
 from tests.grouped.cases import binomial, family_of, lecture, normal, poisson
 from tests.grouped.fits import draw
@@ -23,6 +24,8 @@ SHARES, RATES, RARE = binomial([9, 9], [1, 2]), poisson([9, 9], [1, 2]), poisson
         (SHARES, "Deaths", "operations", None, "deaths as a percentage of operations"),
         (SHARES, "died", "rows", None, "percentage of cases marked “died”"),
         (SHARES, "died", "died + lived", 1000, "cases marked “died” per 1,000 cases"),
+        (SHARES, "passed", "pupils", None, "percentage of pupils marked “passed”"),
+        (binomial([10**6] * 2, [3, 1]), "r", "n", None, "events per 1,000,000 trials"),
         (SHARES, "r", "n", None, "events as a percentage of trials"),
         (RATES, "MRSA cases", "bed_days", 1000, "MRSA cases per 1,000 bed days"),
         (RATES, "falls", "bed.days", None, "falls per bed day"),
@@ -35,6 +38,13 @@ def test_headers_become_plain_words(data, events, size, per, quantity):
     names = {"events": events, data.columns[1]: size}
     names = {role: in_words(role, header) for role, header in names.items()}
     assert units_of(family_of(data), names, per).quantity == quantity
+
+
+@pytest.mark.parametrize(("event", "said"), [("no", "survived: no"), ("yes", "survived")])
+def test_the_title_says_which_outcome_is_the_event(event, said):
+    rows = pd.DataFrame({"ward": list("aabb"), "survived": ["yes", "no", "yes", "yes"]})
+    data = surgical.load(rows, events="survived", event_value=event)
+    assert event_in_words("survived", data.attrs["notes"]) == said
 
 
 def test_per_is_refused_for_means():
@@ -55,7 +65,7 @@ def hundred():
 
 def test_a_hundred_groups_keep_their_names(hundred):
     for plot in report.caterpillar, report.rank_distributions, report.funnel:
-        written = {text.get_text().split("  ")[-1] for text in plot(hundred).findobj(Text)}
+        written = {text.get_text() for text in plot(hundred).findobj(Text)}
         assert written >= set(hundred.family.labels)
     assert [len(range(100)[part]) for part in sheets(100)] == [34, 34, 32]
 
