@@ -139,7 +139,7 @@ def intervals(
     look = {"ms": _dot_size(view, len(shown)), "color": BLUE, "label": "estimate"}
     scale.dots(axes, which, shown["position"], shown["median"], **look)
     if view.named:
-        name_rows(axes, labels, rows)
+        name_rows(axes, labels, words.one, rows)
     else:
         axes.set_xlabel(f"{len(table):,} {words.many}, in order of estimate")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

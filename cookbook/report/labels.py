@@ -39,11 +39,12 @@ def short_names(labels: Iterable[str], limit: int) -> list[str]:
     return names
 
 
-def name_rows(axes: Axes, labels: Iterable[str], rows: slice = slice(None)) -> None:
-    """One row for each of these groups, the first at the top."""
+def name_rows(axes: Axes, labels: Iterable[str], kind: str, rows: slice = slice(None)) -> None:
+    """One row for each of these groups, the first at the top. `kind` says what short labels are."""
     names = short_names(labels, 32)[rows]
     axes.set_yticks(range(len(names)), names, fontsize=9)
     axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_ylabel(kind if max(map(len, names)) <= 6 else "")
     axes.tick_params(axis="y", length=0)
 
 

@@ -132,7 +132,7 @@ def draw_ranks(view: View, rows: slice = ALL) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(6 if count > 12 else 12, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     if view.named:
-        name_rows(axes, order, rows)
+        name_rows(axes, order, words.one, rows)
     else:
         axes.set_ylabel(f"{words.many}, from the {'best' if better else 'highest'} estimate down")
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

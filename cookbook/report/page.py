@@ -7,7 +7,6 @@ from importlib.metadata import version
 from json import loads
 
 import jinja2
-from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from cookbook.grouped.support import POSITIVE
@@ -40,7 +39,7 @@ def page(view: View, command: str | None) -> str:
         "scales": [name for name, support in fit.family.hyper.items() if support is POSITIVE],
     }
 
-    def written(parts: list[sections.Part]) -> list[tuple[str, sections.Section, Markup]]:
+    def written(parts: list[sections.Part]) -> list[tuple[str, sections.Section, str]]:
         found = [(part.__name__, section) for part in parts if (section := part(view))]
         return [
             (name, each, _render(f"sections/{name}", shared | each.values)) for name, each in found
@@ -49,11 +48,11 @@ def page(view: View, command: str | None) -> str:
     versions = {"Python": platform.python_version()} | {name: version(name) for name in PACKAGES}
     parts = {"main": written(sections.MAIN), "appendix": written(sections.APPENDIX)}
     repeat = {"command": command or _call(view), "versions": versions}
-    return str(_render("report", shared | parts | repeat))
+    return _render("report", shared | parts | repeat)
 
 
-def _render(name: str, values: dict) -> Markup:
-    return Markup(TEMPLATES.get_template(f"{name}.html").render(values))
+def _render(name: str, values: dict) -> str:
+    return TEMPLATES.get_template(f"{name}.html").render(values)
 
 
 def _embedded(picture: Figure) -> str:
