@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cookbook.interrupts import guard_command
+from cookbook.series import let_series_meet_variables
 
 guard_command()  # before a recipe's slow imports
+let_series_meet_variables()
 
 if TYPE_CHECKING:
     from cookbook.gibbs import *  # noqa: F403
@@ -17,6 +19,7 @@ __all__ = [  # noqa: F405
     "ConvergenceError",
     "Forward",
     "Hamiltonian",
+    "InverseWishart",
     "Metropolis",
     "check",
     "derive",

@@ -11,7 +11,8 @@ from cookbook.gibbs.graphs.structure import children, restriction
 from cookbook.gibbs.moves.base import Move
 from cookbook.gibbs.moves.draws import Draw
 from cookbook.gibbs.step import Line, Step, flattened
-from cookbook.gibbs.writing.formula import Writer, array_names
+from cookbook.gibbs.writing.arrays import array_names
+from cookbook.gibbs.writing.formula import Writer
 from cookbook.gibbs.writing.notation import Text
 
 
@@ -56,12 +57,12 @@ class Forward(Step):
         return [Draw(joint, [rv], prior) for rv, prior in self.priors.items()]
 
     def describe(self, notation: Text) -> list[Line]:
-        writer, lines = Writer(notation, self.array_names), []
+        lines = []
         for rv, prior in self.priors.items():
             name = notation.name(rv.name)
-            lines.append(
-                Line(self, name, f"{name} {notation.symbol('~')} {writer.distribution(prior)}")
-            )
+            writer = Writer(notation, self.array_names)
+            drawn = writer.distribution(prior) + writer.legend()
+            lines.append(Line(self, name, f"{name} {notation.symbol('~')} {drawn}"))
         return lines
 
 

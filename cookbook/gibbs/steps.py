@@ -1,16 +1,22 @@
 """The Gibbs step and the Metropolis step, and the check of a list of steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from inspect import signature
 from typing import Any
 
 import pymc as pm
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.checking.conditionals import check_conditional, check_form
+from cookbook.gibbs.checking.conditionals import check_conditional, check_form, claim
+from cookbook.gibbs.checking.sites import check_sites
+from cookbook.gibbs.graphs.dependence import dependents
+from cookbook.gibbs.graphs.families import recognised
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.operations import GATHERS, is_a
 from cookbook.gibbs.graphs.precision import in_double
-from cookbook.gibbs.graphs.shapes import as_one
+from cookbook.gibbs.graphs.shapes import as_one, lengths_of
+from cookbook.gibbs.graphs.sites import Loop, Scan, loops
 from cookbook.gibbs.graphs.starts import Initvals
 from cookbook.gibbs.graphs.structure import independent_elements
 from cookbook.gibbs.moves.base import Move, acceptance_name
@@ -18,9 +24,10 @@ from cookbook.gibbs.moves.colours import ColourWalk, number_of_classes
 from cookbook.gibbs.moves.draws import Draw
 from cookbook.gibbs.moves.exchange import Exchange
 from cookbook.gibbs.moves.noncentred import NonCentredWalk, scaled_effects
+from cookbook.gibbs.moves.sites import SiteDraws, coloured
 from cookbook.gibbs.moves.walks import BlockWalk, ElementWalk
 from cookbook.gibbs.step import Line, Step, flattened, require_continuous
-from cookbook.gibbs.writing import formula
+from cookbook.gibbs.writing.conditionals import statement, statements_of
 from cookbook.gibbs.writing.notation import Text
 
 SCALES = {"log": "log", "logodds": "logit"}  # PyMC's transforms, by their usual names
@@ -33,9 +40,11 @@ class Conjugate(Step):
     ----------
     var : free variable of the model, or a list of continuous ones
         A list is drawn as one vector, which holds all their elements in that order.
-    conditional : distribution
+    conditional : distribution, or a function that gives one for each site
         Made with `.dist()`, from the model's other variables and the data. It is resized to
-        `var`, with an independent draw for each element.
+        `var`, with an independent draw for each element. If it reads other elements of `var`,
+        they are drawn one site at a time. So they are if it is a function, which takes an index
+        `t` and returns the conditional of `var[t]`.
     check : bool
         Hold the conditional to the model's joint density before the first draw. Turn it off
         only to see what a wrong one does.
@@ -52,39 +61,81 @@ class Conjugate(Step):
     def __init__(
         self,
         var: Variable | Sequence[Variable],
-        conditional: Variable,
+        conditional: Variable | Callable[[int], Variable],
         *,
         check: bool = True,
         reason: str | None = None,
         model: pm.Model | None = None,
     ):
+        _refuse_a_part(var)
         super().__init__(flattened(var), reason, model)
-        self.var = as_one(self.rvs)
+        self.var, self.checked = as_one(self.rvs), check
         require_continuous(self.rvs if len(self.rvs) > 1 else [])
+        self.loops: list[Loop] = []
+        if callable(conditional) and not isinstance(conditional, type):
+            if len(self.rvs) > 1 or not self.var.ndim:
+                raise TypeError(f"A function gives the sites of one array, not of {self.var.name}.")
+            sites = [self._given(conditional(t)) for t in range(lengths_of(self.var)[0])]
+            self.loops, self.conditional = loops(sites, set(self.model.basic_RVs)), sites[0]
+            index = next(iter(signature(conditional).parameters))
+            self.statements = statements_of(self.loops, self.var, index, self.model)
+        else:
+            self.conditional = self._given(conditional)
+        self.by_site = bool(self.loops) or self._reads_other_sites()
+        if not self.loops:
+            self.statements = [statement(self.rvs, self.conditional, self.by_site, self.model)]
+
+    def _given(self, conditional: Any) -> Variable:
         is_expression = isinstance(conditional, Variable) and conditional.owner is not None
         if not is_expression or conditional in self.model.basic_RVs:
             raise TypeError(
                 f"The conditional of {self.var.name} must be a distribution made with .dist(), "
                 f"such as pm.Gamma.dist(shape, rate), not {conditional!r}."
             )
-        self.conditional, self.checked = conditional, check
-        self.array_names = formula.array_names(conditional, self.model)
+        return recognised(conditional)
+
+    def _reads_other_sites(self) -> bool:
+        core = getattr(self.conditional.owner.op, "ndim_supp", 0) or 0
+        if len(self.rvs) > 1 or self.var.ndim <= core:
+            return False
+        return self.conditional in dependents([self.conditional], self.rvs, self.model.basic_RVs)
+
+    def _scans(self) -> Sequence[Scan]:
+        return self.loops or [coloured(self.model, self.var, self.conditional)]
 
     def moves(self, joint: Joint) -> list[Move]:
+        if self.by_site:
+            return [SiteDraws(joint, self.var, scan) for scan in self._scans()]
         return [Draw(joint, self.rvs, self.conditional)]
 
     def describe(self, notation: Text) -> list[Line]:
-        name = notation.listed(rv.name for rv in self.rvs)
-        drawn = formula.Writer(notation, self.array_names).distribution(self.conditional)
-        return [Line(self, name, f"{notation.given_rest(name)} {notation.symbol('~')} {drawn}")]
+        return [Line(self, *one.written(notation)) for one in self.statements]
 
     def verify(self, joint: Joint, *, check: bool | None = None) -> None:
-        check_form(joint, self.rvs, self.conditional)
-        if self.checked if check is None else check:
-            check_conditional(joint, self.rvs, self.conditional)
+        names = self.statements[0].names
+        checked = self.checked if check is None else check
+        if self.by_site:
+            for scan in self._scans():
+                check_form(joint, self.rvs, scan.at(first := scan.order[0]), first, names)
+                if checked:
+                    check_sites(joint, self.var, scan)
+        else:
+            check_form(joint, self.rvs, self.conditional, names=names)
+            if checked:
+                check_conditional(claim(joint, self.rvs, self.conditional, names=names))
 
     def graphs(self) -> list[Variable]:
-        return [*super().graphs(), self.conditional]
+        return [*super().graphs(), self.conditional, *(loop.conditional for loop in self.loops)]
+
+
+def _refuse_a_part(var: Any) -> None:
+    for x in flattened(var):
+        if isinstance(x, Variable) and is_a(x, GATHERS) and (name := x.owner.inputs[0].name):
+            raise ValueError(
+                f"A step updates the whole of {name}. To draw it one site at a time, write a "
+                f"function that takes t and returns the conditional of {name}[t], and pass that: "
+                f"Conjugate({name}, function)."
+            )
 
 
 class Metropolis(Step):

@@ -83,6 +83,16 @@ def wishart(name):
     ]
 
 
+def inverse_wishart(name):
+    """A quadratic form of p = 2 dimensions is InverseGamma((df - 1) / 2, its scale / 2)."""
+    pm.MvNormal("u", [1, 0], 2 * cb.InverseWishart(name, 8.5, COVARIANCE), observed=TABLE)
+    scale = COVARIANCE + (TABLE - [1, 0]).T @ (TABLE - [1, 0]) / 2
+    return [
+        (lambda x, c=c: x @ c @ c, stats.invgamma((8.5 + 6 - 1) / 2, scale=c @ scale @ c / 2))
+        for c in np.array([[1, 0], [0, 1], [1, 1], [1, -2]])
+    ]
+
+
 CASES = {
     "Beta": beta,
     "Dirichlet": dirichlet,
@@ -92,6 +102,7 @@ CASES = {
     "MvNormal": joint_normal,
     "MvNormal path": ar_path,
     "Wishart": wishart,
+    "InverseWishart": inverse_wishart,
 }
 
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+import cookbook as cb
 from cookbook.gibbs.conjugacy.catalogue import PAIRS, PRIORS
 from tests.derivation.support import built, checked_families
 
@@ -36,6 +37,7 @@ DECLARE = {
     "Flat": lambda r, size: pm.Flat("x", size=size),
     "MvNormal": lambda r, size: pm.MvNormal("x", r.normal(size=2), matrix(r), size=size),
     "Wishart": lambda r, size: pm.Wishart("x", 4, matrix(r)),
+    "InverseWishart": lambda r, size: cb.InverseWishart("x", 4.5, matrix(r)),
 }
 
 
@@ -58,7 +60,7 @@ def child(rng, family, parameter, x):
         return {"mu": x, "cov": matrix(rng)}
     if family == "MvNormal":
         if x.ndim == 2:
-            return {"mu": other, "tau": x}
+            return {"mu": other, "tau" if parameter == "precision" else "cov": x}
         scale = pt.shape_padright(x if parameter == "covariance" else 1 / x, 2)
         return {"mu": other, "cov": scale * matrix(rng)}
     if family in ("Gamma", "InverseGamma"):
@@ -122,7 +124,7 @@ def linked(rng, draw, pair, child_family, x, name):
     if pair.family == "MvNormal":
         design = rng.normal(size=(ROWS, 2))
         return draw(st.sampled_from([(design * x).sum(-1), x[..., 0] - c * x[..., 1], x[..., 1]]))
-    return 1.5 * x if pair.family == "Wishart" and draw(st.booleans()) else x
+    return 1.5 * x if "Wishart" in pair.family and draw(st.booleans()) else x
 
 
 FAMILY_OF = {prior.name: prior.family for prior in PRIORS} | {"ChiSquared": "Gamma"}
@@ -144,7 +146,7 @@ def test_a_random_model_gets_its_conditional(first, data, seed):
     # With a flat prior, an element that no row picks would have no posterior.
     size = (
         ()
-        if prior in ("Flat", "HalfFlat", "Wishart")
+        if prior in ("Flat", "HalfFlat", "Wishart", "InverseWishart")
         else draw(st.sampled_from([(3,), (), (2, 3)]))
     )
     more = st.sampled_from([kind for kind in KINDS if kind[0].family == family])

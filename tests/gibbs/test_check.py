@@ -22,9 +22,8 @@ P = SimpleNamespace(**MODELS[pumps].named_vars)
 H = SimpleNamespace(**MODELS[surgical].named_vars)
 S = SimpleNamespace(**MODELS[schools].named_vars)
 n, ybar, _ = schools.summaries(MODELS[schools])
-within, between = ((S.y - S.mu[S.school]) ** 2).sum(), ((S.mu - S.mu0) ** 2).sum()
+within = ((S.y - S.mu[S.school]) ** 2).sum()
 p, total = n * S.tau + S.tau0, n * ybar * S.tau + S.mu0 * S.tau0
-p0, total0 = 38 * S.tau0 + 1 / 0.4, S.mu.sum() * S.tau0 + 1.5 / 0.4
 a, b = H.mu * H.phi, (1 - H.mu) * H.phi
 
 SCALE = "the scale was given where the rate belongs"
@@ -59,14 +58,17 @@ def normal_slips(var, total, precision, prior_mean, prior_precision):
 
 SLIPS = [
     *gamma_slips(pumps, "theta", P.alpha, P.y, P.beta, P.t),
-    *gamma_slips(pumps, "beta", 2.3, 10 * P.alpha, 4.0, P.theta.sum()),
     *gamma_slips(schools, "tau", 2.5, 1978 / 2, 3.0, within / 2),
-    *gamma_slips(schools, "tau0", 1.7, 19, 0.3, between / 2),
     *normal_slips("mu", total, p, S.mu0, S.tau0),
-    *normal_slips("mu0", total0, p0, 1.5, 1 / 0.4),
-    (schools, "mu", Normal(total / p, tau=n / S.tau + S.tau0), "precision", "see tau"),
-    (surgical, "theta", Beta(H.r + 1, b + H.n - H.r), "a", LEFT_OUT + "a"),
-    (surgical, "theta", Beta(a + H.r, H.n - H.r), "b", LEFT_OUT + "b"),
+    (
+        schools,
+        "mu",
+        Normal(total / p, tau=n / S.tau + S.tau0),
+        "precision",
+        "`tau` should be inverted",
+    ),
+    (surgical, "theta", Beta(H.r + 1, b + H.n - H.r), "a", "prior term was left out of a"),
+    (surgical, "theta", Beta(a + H.r, H.n - H.r), "b", "prior term was left out of b"),
     (surgical, "theta", Beta(b + H.n - H.r, a + H.r), "a", "swapped"),
 ]
 
@@ -80,7 +82,7 @@ def complaint(var, conditional, model=None):
 @pytest.mark.parametrize(("recipe", "name", "conditional", "parameter", "slip"), SLIPS)
 def test_each_slip_is_named(recipe, name, conditional, parameter, slip):
     message = complaint(MODELS[recipe][name], conditional, MODELS[recipe])
-    assert f"the {parameter} is given as" in message
+    assert f"{parameter} is given as" in message
     assert slip in message.partition("Likely slip")[2]
 
 

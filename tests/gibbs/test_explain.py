@@ -44,7 +44,15 @@ x, g, m = pt.vector("x"), pt.lvector("g"), pt.matrix("X")
         (x[g] * a, "x[g] * a"),
         (x[1:], "x[1:]"),
         (pt.zeros(3)[g].inc(x), "sum(x by g)"),
-        (m.T @ m, "X' @ X"),
+        (m.T @ m, "X'X"),
+        (x @ m @ x, "(X'x)'x"),
+        (x * (m @ x), "x * (X @ x)"),
+        (a * m.T @ x, "a * X'x"),
+        (pt.linalg.solve(m, x), "inverse(X) @ x"),
+        (pt.outer(x, x), "x @ x'"),
+        (a * np.arange(4.0).reshape(2, 2) + 3 * np.eye(2), "a * M1 + 3 * I"),
+        (x[0].set(a), "x with [0] = a"),
+        (0.5 * (1 / a) * b, "b / (2 * a)"),
         (m.sum(1), "sum(X, axis = 1)"),
         (pt.switch(x > 0, a, b), "where(x > 0, a, b)"),
         (a * np.arange(9.0), "a * [0, 1, 2, ...]"),
@@ -79,6 +87,6 @@ def test_equal_arrays_do_not_take_each_others_names():
     before, trials = np.array([4.0, 6, 5]), np.array([4.0, 6, 5])
     after = trials.copy()
     with pm.Model():
-        x = pm.Gamma("x", 1, 1, shape=3)
-        text = str(cb.explain(cb.Conjugate(x, pm.Gamma.dist(1, x + trials))))
+        x, w = pm.Gamma("x", 1, 1, shape=3), pm.Gamma("w", 1, 1, shape=3)
+        text = str(cb.explain(cb.Conjugate(w, pm.Gamma.dist(1, x + trials))))
     assert text.endswith(("rate = x + trials)", "rate = x + [4, 6, 5])")), (before, after)

@@ -1,207 +1,195 @@
 """Saying what is wrong with a conditional: which parameter, and the likely slip."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from cookbook.gibbs.checking.comparison import Comparison, Reading
-from cookbook.gibbs.graphs import families
+from cookbook.gibbs.checking.comparison import Comparison, Index, Reading
+from cookbook.gibbs.checking.forms import Form
+from cookbook.gibbs.checking.implied import Implied, Parameters
+from cookbook.gibbs.checking.repairs import Repairs
+from cookbook.gibbs.checking.slips import explaining, seen, the
 from cookbook.gibbs.graphs.density import Point
-from cookbook.gibbs.graphs.evaluation import mentions
+from cookbook.gibbs.graphs.evaluation import UNDEFINED, mentions
 
-SPREAD = np.linspace(-1, 1, 7)
-
-
-class Form(NamedTuple):
-    """A log density that is linear in two parameters, to which prior and data each add a term."""
-
-    names: tuple[str, str]
-    statistics: Callable[[np.ndarray], list[np.ndarray]]
-    offsets: tuple[float, float]
+Values = dict[str, np.ndarray]
 
 
-FORMS = {
-    "Gamma": Form(("shape", "rate"), lambda x: [np.log(x), -x], (1, 0)),
-    "InverseGamma": Form(("shape", "scale"), lambda x: [-np.log(x), -1 / x], (-1, 0)),
-    "Beta": Form(("a", "b"), lambda x: [np.log(x), np.log1p(-x)], (1, 1)),
-    "Normal": Form(("precision * mean", "precision"), lambda x: [x, -(x**2) / 2], (0, 0)),
-}
-
-# Each way to state a spread, as a power of the form's second parameter.
-POWERS = {
-    "Gamma": {"rate": 1.0, "scale": -1.0},
-    "InverseGamma": {"scale": 1.0, "rate": -1.0},
-    "Beta": {"b": 1.0},
-    "Normal": {"precision": 1.0, "variance": -1.0, "sd": -0.5, "root of the precision": 0.5},
-}
-
-
-def scalars(comparison: Comparison, point: Point) -> dict[str, float]:
-    """The other scalar variables that the comparison involves."""
+def describe(comparison: Comparison, point: Point) -> str:
+    """The values of the other scalar variables that the comparison involves."""
     joint = comparison.joint
     terms = joint.involving(comparison.rvs, joint.natural_terms).values()
     rvs = [
         rv
         for rv, value in zip(joint.model.free_RVs, joint.values, strict=True)
         if rv.ndim == 0 and rv not in comparison.rvs and any(mentions(t, [value]) for t in terms)
-    ]
-    values = comparison.evaluate(point, [joint.of_values(rv) for rv in rvs])
-    return {rv.name: float(value) for rv, value in zip(rvs, values, strict=True)}
+    ][:6]
+    values = comparison.evaluate(point, joint.of_values(rvs))
+    shown = [f"{rv.name} = {value:.4g}" for rv, value in zip(rvs, values, strict=True)]
+    return f" at {', '.join(shown)}" if shown else ""
 
 
-def describe(comparison: Comparison, point: Point) -> str:
-    shown = [f"{name} = {value:.4g}" for name, value in scalars(comparison, point).items()]
-    return f" at {', '.join(shown[:6])}" if shown else ""
+def diagnose(comparison: Comparison, point: Point, readings: list[Reading]) -> list[str]:
+    """Lines that name the wrong parameters and the slip.
+
+    `readings` are two whose gaps differ, or one that only one density allows, or none.
+    """
+    lines: list[str] = []
+    # A conditional may be too broken to evaluate, and then the error has said so already.
+    with suppress(*UNDEFINED, TypeError, AssertionError), np.errstate(all="ignore"):
+        parameters = Parameters(comparison)
+        if parameters.written:
+            index = offending_element(comparison, point, readings)
+            for line in Diagnosis(parameters, point, index, len(readings) == 2).lines():
+                lines.append(line)
+    if len(readings) == 2 and all(line.startswith("Likely") for line in lines):
+        error = abs(readings[0].gap - readings[1].gap)
+        lines.insert(0, f"Between two values its log density is out by {error:.3g}.")
+    return lines
 
 
-def diagnose(comparison: Comparison, point: Point, a: Reading, b: Reading) -> str:
-    """`a` and `b` are readings whose gaps differ."""
-    rv, name = comparison.rv, families.family(comparison.conditional)
-    plain = f"Between two values its log density is out by {abs(a.gap - b.gap):.3g}."
-    if name not in FORMS or len(comparison.rvs) > 1:
-        return plain
-    x, index = offending_element(comparison, point, a, b)
-    label = f"{rv.name}{list(index)}" if index else rv.name
-    expressions = families.parameters(comparison.conditional)
-    written = {
-        key: float(np.broadcast_to(value, x.shape)[index])
-        for key, value in zip(
-            expressions, comparison.evaluate(point, list(expressions.values())), strict=True
-        )
-    }
-    (first, location), (second, spread) = written.items()
-    power = POWERS[name][second]
-    given = np.array([location, spread ** (1 / power)])
-    if name == "Normal":
-        given[0] *= given[1]
+class Diagnosis:
+    """Of one element. It `disagrees` if the densities differ where both are finite."""
 
+    def __init__(self, parameters: Parameters, point: Point, index: Index, disagrees: bool):
+        self.parameters, self.comparison = parameters, parameters.comparison
+        self.point, self.index, self.disagrees = point, index, disagrees
+        self.label = self.comparison.label(index)
+        trials = self.comparison.joint.starts.trial_points
+        self.elsewhere = [other for other in trials[:3] if other is not point][:2]
+        self.given = parameters.given(point, index)
+
+    def lines(self) -> Iterator[str]:
+        form, name, rivals = self.parameters.form, self.comparison.rv.name, {}
+        implied, wrong = None, {}
+        if form and self.parameters.is_small(self.given):
+            implied = self.parameters.implied(form, self.point, self.index)
+            if implied is None:
+                yield (
+                    f"In the model, {self.label} does not have a {self.parameters.family} "
+                    f"conditional, whatever the parameters. Try another family, or "
+                    f"Metropolis({name})."
+                )
+                return
+            wanted = form.stated(implied.terms, [*self.given])
+            if self.depends_on_other_elements(form, wanted):
+                yield (
+                    f"In the model, {self.label} depends on other elements of {name}, so they "
+                    "cannot be drawn independently. Draw them jointly, or write each one's "
+                    "conditional in terms of the others, to draw one site at a time."
+                )
+                return
+            if "upper" in self.given:
+                wanted |= self.parameters.bounds(self.point, self.index)
+            errors = discrepancies(self.given, wanted)
+            least = max(
+                1e-4 * max(x.max() for x in errors.values()), 1e-9 if self.disagrees else 1e-5
+            )
+            wrong = {key: error for key, error in errors.items() if error.max() > least}
+            for key, error in wrong.items():
+                yield f"{self.label}: {contrast(key, self.given[key], wanted[key], error)}"
+            terms = [*self.given][: len(form.terms)]
+            rivals = {key: self.slips_in(form, implied, key) for key in wrong if key in terms}
+
+        repairs = Repairs(self.parameters, [self.point, *self.elsewhere], self.index)
+        mistakes = repairs.of_parameters()
+        explanations = [mistakes | found for found in rivals.values()] or [mistakes]
+        if not any(explanations) and (edit := repairs.of_a_part()):
+            explanations = [{edit}]
+        hints = dict.fromkeys(min(found) for found in explanations if len(found) == 1)
+        yield from (f"Likely slip: {hint}." for hint in hints)
+        if form and implied and not hints:
+            yield from shares(
+                form, implied, [k for k, key in enumerate(self.given) if key in rivals]
+            )
+
+    def depends_on_other_elements(self, form: Form, wanted: Values) -> bool:
+        comparison, own = self.comparison, self.comparison.own_value(self.point)
+        for other in self.elsewhere if self.index and comparison.site is None else ():
+            (x := comparison.own_value(other).copy())[self.index] = own[self.index]
+            moved = self.point | comparison.placed(self.point, x)
+            possible = np.isfinite(comparison.level(moved))
+            if possible and (again := self.parameters.implied(form, moved, self.index)):
+                errors = discrepancies(form.stated(again.terms, [*self.given]), wanted)
+                if any(error.max() > 1e-4 for error in errors.values()):
+                    return True
+        return False
+
+    def slips_in(self, form: Form, implied: Implied, key: str) -> set[str]:
+        """The slips that give this parameter its value, here and at other points and elements."""
+        found = explaining(form, implied, self.given, key)
+        _, *others = self.comparison.elements(self.comparison.own_value(self.point), self.index, 9)
+        cases = [(point, self.index) for point in self.elsewhere]
+        for k, (point, index) in enumerate(cases + [(self.point, index) for index in others]):
+            # Four cases confirm a slip, and more are tried only to tell rivals apart.
+            if len(found) > (k > 3) and (there := self.parameters.implied(form, point, index)):
+                given = self.parameters.given(point, index)
+                if np.isfinite(given[key]).all():
+                    kinds = {*map(_kind, explaining(form, there, given, key))}
+                    found = {text for text in found if _kind(text) in kinds}
+        return found
+
+
+def _kind(text: str) -> str:
+    """A slip without its count of observations, which differs between elements."""
+    return text.rstrip("0123456789")
+
+
+def discrepancies(given: Values, wanted: Values) -> Values:
+    """The relative error in each entry of each parameter. A mean's is relative to its sd too."""
+    errors = {}
+    for key, value in wanted.items():
+        a, b = seen(key, given[key]), seen(key, value)
+        size = abs(b).max() + (key in ("p", "lower", "upper"))
+        if key == "mean":
+            name, spread = [*wanted.items()][1]
+            size += abs(spread).max() ** {"precision": -0.5, "covariance": 0.5, "sd": 1}.get(
+                name, 0
+            )
+        errors[key] = np.where(a == b, 0, np.nan_to_num(np.minimum(abs(a - b) / size, 1), nan=1))
+    return errors
+
+
+def contrast(key: str, given: np.ndarray, wanted: np.ndarray, errors: np.ndarray) -> str:
+    """The two values of a parameter, or of its worst entry, in enough digits to tell them apart."""
+    at = np.unravel_index(np.nan_to_num(abs(given - wanted), nan=np.inf).argmax(), errors.shape)
+    what = f"{key} bound" if key in ("lower", "upper") else key
+    what = f"entry {[*map(int, at)]} of {the(what)}" if at else the(what)
+    a, b = float(given[at]) + 0.0, float(wanted[at])  # the sum turns -0 into 0
+    digits = int(np.clip(np.nan_to_num(3 - np.log10(abs(a - b) / np.fmax(abs(a), abs(b)))), 4, 12))
+    return f"{what} is given as {a:.{digits}g}, but the model implies {b:.{digits}g}."
+
+
+def shares(form: Form, implied: Implied, wrong: list[int]) -> Iterator[str]:
+    """Where no one slip stands out, what each factor adds to a number helps to find it."""
+    for k in wrong if implied.prior and implied.children else ():
+        sources = {"the prior": implied.prior} | {k: x.terms for k, x in implied.children.items()}
+        if implied.terms[k].ndim == 0 and form.terms[k] != "mean":
+            parts = [f"{terms[k]:.4g} from {name}" for name, terms in sources.items() if terms]
+            yield f"In the model, {the(form.terms[k])} is {' plus '.join(parts)}."
+
+
+def offending_element(comparison: Comparison, point: Point, readings: list[Reading]) -> Index:
+    """An element at which the densities part, by bisection between two values."""
     own = comparison.own_value(point)
-    values = trial_values(name, given, float(own[index]))
-    implied, prior = fit(comparison, point, FORMS[name], x, index, values)
-    if implied is None:
-        return (
-            f"In the model, {label} does not have a {name} conditional, whatever the "
-            f"parameters. Try another family, or Metropolis({rv.name})."
-        )
-    again, _ = fit(comparison, point, FORMS[name], own, index, values)
-    if again is None or not np.allclose(again, implied, rtol=1e-4, atol=1e-9):
-        return (
-            f"In the model, {label} depends on other elements of {rv.name}, so they cannot be "
-            f"drawn independently. Draw them jointly, or use Metropolis({rv.name})."
-        )
-
-    wanted = {
-        first: implied[0] / implied[1] if name == "Normal" else implied[0],
-        second: implied[1] ** power,
-    }
-    sizes = {first: abs(wanted[first]) + (name == "Normal") * implied[1] ** -0.5}
-    errors = {k: abs(written[k] - v) / sizes.get(k, abs(v)) for k, v in wanted.items()}
-    lines = [
-        f"{label}: the {key} is given as {written[key]:.{digits(error)}g}, but the model "
-        f"implies {wanted[key]:.{digits(error)}g}."
-        for key, error in errors.items()
-        if not error < max(1e-4 * max(errors.values()), 1e-9)
-    ]
-    found = slips(name, second, given, implied, prior, scalars(comparison, point))
-    slip = next(
-        (text for text, value, expected, right in found if fits(value, expected, right)), ""
-    )
-    return "\n".join([*(lines or [plain]), *([f"Likely slip: {slip}."] if slip else [])])
-
-
-def digits(relative_error: float) -> int:
-    """Enough to tell the two numbers apart."""
-    return int(np.clip(np.nan_to_num(3 - np.log10(relative_error)), 4, 12))
-
-
-def offending_element(
-    comparison: Comparison, point: Point, a: Reading, b: Reading
-) -> tuple[np.ndarray, tuple[int, ...]]:
-    """By bisection, an element that changes the gap, and a value of the rest at which it does."""
-    suspects = np.arange(a.x.size)
+    shape = own.shape[: own.ndim - comparison.core]
+    if comparison.site is not None and len(comparison.site) == len(shape):
+        return comparison.site
+    a, b = [comparison.read(point, own), comparison.read(point, own), *readings][-2:]
+    if not (readings and np.isfinite(a.gap)):
+        entries = np.zeros(shape)
+        with suppress(*UNDEFINED):
+            entries += comparison.claimed_entries(point, own)
+        return tuple(map(int, np.unravel_index(np.isfinite(entries).argmin(), shape)))
+    suspects = [*np.ndindex(shape)]
     while len(suspects) > 1:
-        front, back = np.array_split(suspects, 2)
-        x = a.x.copy()
-        x.flat[front] = b.x.flat[front]
+        front, back = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        x, rows = a.x.copy(), tuple(np.transpose(front))
+        x[rows] = b.x[rows]
         middle = comparison.read(point, x)
-        if 3 * abs(middle.gap - a.gap) >= abs(b.gap - middle.gap):
+        if not np.isfinite(middle.gap) or 3 * abs(middle.gap - a.gap) >= abs(b.gap - middle.gap):
             suspects, b = front, middle
         else:
             suspects, a = back, middle
-    return a.x, tuple(map(int, np.unravel_index(suspects[0], a.x.shape)))
-
-
-def trial_values(name: str, given: np.ndarray, own: float) -> np.ndarray:
-    if name == "Normal":
-        return own + SPREAD * max(given[1] ** -0.5, abs(own), 1)
-    return 0.5 + 0.4 * SPREAD if name == "Beta" else own * np.exp(SPREAD)
-
-
-def fit(
-    comparison: Comparison,
-    point: Point,
-    form: Form,
-    x: np.ndarray,
-    index: tuple[int, ...],
-    values: np.ndarray,
-) -> list[np.ndarray | None]:
-    """The parameters that the joint density, and the prior alone, imply for one element."""
-    readings = []
-    for value in values:
-        (moved := np.array(x))[index] = value
-        readings.append(comparison.read(point, moved))
-    design = np.column_stack([np.ones(len(values)), *form.statistics(values)])
-    lengths = np.linalg.norm(design, axis=0)
-
-    def solve(logs: np.ndarray) -> np.ndarray | None:
-        if not np.isfinite(logs).all():
-            return None
-        slopes = np.linalg.lstsq(design / lengths, logs - logs[0])[0] / lengths
-        misfit = np.ptp(logs - design @ slopes)
-        exact = misfit <= 1e-7 * np.ptp(logs) + 1e-11 * abs(logs).max()
-        return slopes[1:] + form.offsets if exact else None
-
-    return [solve(np.array([getattr(r, part) for r in readings])) for part in ("joint", "prior")]
-
-
-def fits(given: Any, expected: Any, implied: Any) -> bool:
-    """Whether `expected` accounts for a real error in `given`."""
-    error = np.abs(given - implied)
-    return bool(np.all((error > 1e-9 * np.abs(implied)) & (abs(given - expected) < 1e-3 * error)))
-
-
-def slips(
-    name: str,
-    written_as: str,
-    given: np.ndarray,
-    implied: np.ndarray,
-    prior: np.ndarray | None,
-    others: dict[str, float],
-) -> Iterator[tuple[str, Any, Any, Any]]:
-    """Each slip, with a value as given, as the slip would make it, and as it should be."""
-    powers, names = POWERS[name], FORMS[name].names
-    for mistaken, power in powers.items():
-        text = f"the {mistaken} was given where the {written_as} belongs"
-        yield text, given[1], implied[1] ** (power / powers[written_as]), implied[1]
-    if name != "Normal":
-        yield "the two parameters are swapped", given, implied[::-1], implied
-    if prior is None:
-        return
-    data = implied - prior
-    for k in (1, 0):
-        which = "mean" if (name, k) == ("Normal", 0) else names[k]
-        for flat in (0, FORMS[name].offsets[k]):
-            text = f"the prior term was left out of the {which}"
-            yield text, given[k], data[k] + flat, implied[k]
-        yield f"the data term was left out of the {which}", given[k], prior[k], implied[k]
-        text = f"the data term of the {which} lacks its factor 1/2"
-        yield text, given[k], prior[k] + 2 * data[k], implied[k]
-    for mistaken, power in powers.items():
-        text = f"the prior's {mistaken} was used where its {names[1]} belongs"
-        yield text, given[1], data[1] + prior[1] ** power, implied[1]
-    if name == "Normal":
-        for other, value in others.items():
-            text = f"the data term has a variance where a precision belongs (see {other})"
-            for power in (2, -2):
-                yield text, given[1], prior[1] + data[1] * np.float64(value) ** power, implied[1]
+    return suspects[0]

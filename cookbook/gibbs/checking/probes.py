@@ -1,6 +1,7 @@
 """Values at which a wrong conditional would give itself away, though it seldom draws them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from pytensor.graph.basic import Variable
@@ -8,6 +9,7 @@ from scipy.special import expit
 
 from cookbook.gibbs.checking.comparison import Comparison
 from cookbook.gibbs.graphs.density import Point
+from cookbook.gibbs.graphs.evaluation import UNDEFINED
 from cookbook.gibbs.graphs.ratios import log_ratios, within_support
 from cookbook.gibbs.graphs.structure import independent_elements
 
@@ -43,11 +45,14 @@ def neighbours(
 ) -> Iterator[np.ndarray]:
     """`x` with one element moved by one: some at random, and the most suspect."""
     joint, rv = comparison.joint, comparison.rv
-    elements = independent_elements(joint.model, rv) if x.size > NEIGHBOURS else None
+    positions = np.ravel(np.arange(x.size).reshape(x.shape)[comparison.site or ()])
+    many = comparison.site is None and x.size > NEIGHBOURS
+    elements = independent_elements(joint.model, rv) if many else None
     for sign in (1, -1):
-        chosen = [*rng.permutation(x.size)[:NEIGHBOURS]]
+        chosen = [*rng.permutation(positions)[:NEIGHBOURS]]
         if elements is not None:
-            chosen.append(most_suspect(comparison, point, x, sign, elements))
+            with suppress(*UNDEFINED):  # an invalid parameter shows at any neighbour
+                chosen.append(most_suspect(comparison, point, x, sign, elements))
         for position in chosen:
             neighbour = x.copy()
             neighbour.flat[position] += sign

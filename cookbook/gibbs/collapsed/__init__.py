@@ -46,6 +46,8 @@ class Collapsed(Step):
     ):
         if not isinstance(over, Conjugate) or len(over.rvs) > 1:
             raise TypeError(f"`over` must be a Conjugate step of one variable, not {over!r}.")
+        if over.by_site:
+            raise TypeError(f"`over` must draw all of {over.var.name} at once, not site by site.")
         self.over = over
         super().__init__([*flattened(vars), over.var], reason, model or over.model)
         self.ignoring = over.ignoring

@@ -42,6 +42,7 @@ PARAMETERS = {
     "Normal": "precision, precision * mean",
     "MvNormal": "precision, precision @ mean",
     "Wishart": "df, inverse scale",
+    "InverseWishart": "df, scale",
 }
 
 PRIORS = [
@@ -56,6 +57,7 @@ PRIORS = [
     ConjugatePrior("Normal", "Flat", lambda: (0, 0)),
     ConjugatePrior("MvNormal", "MvNormal", lambda mean, precision: (precision, precision @ mean)),
     ConjugatePrior("Wishart", "Wishart", lambda df, inverse_scale: (df, inverse_scale)),
+    ConjugatePrior("InverseWishart", "InverseWishart", lambda df, scale: (df, scale)),
 ]
 
 # A LogNormal's y is the log of its value, and a Categorical's counts one for its category.
@@ -94,4 +96,5 @@ PAIRS = [
          lambda y, precision, a, c: (c.T @ precision @ c, c.T @ precision @ (y - a))),
 
     Pair("Wishart", "MvNormal", "precision", lambda y, mean, c: (1, c * outer(y - mean))),
+    Pair("InverseWishart", "MvNormal", "covariance", lambda y, mean, c: (1, outer(y - mean) / c)),
 ]  # fmt: skip

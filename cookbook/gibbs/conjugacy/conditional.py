@@ -10,6 +10,7 @@ from cookbook.gibbs.conjugacy import blocks, matching
 from cookbook.gibbs.conjugacy.catalogue import PAIRS, PRIORS, Pair
 from cookbook.gibbs.conjugacy.factors import Declined, Factor, inverse
 from cookbook.gibbs.graphs.algebra import or_zero, plus
+from cookbook.gibbs.graphs.inverse_wishart import InverseWishart
 from cookbook.gibbs.graphs.power_form import power_form
 from cookbook.gibbs.graphs.shapes import batch_shape, spread
 
@@ -20,7 +21,8 @@ MATCHERS = {
     "InverseGamma": matching.multiple,
     "Normal": matching.mean,
     "MvNormal": blocks.mean,
-    "Wishart": matching.precision_matrix,
+    "Wishart": matching.matrix,
+    "InverseWishart": matching.matrix,
 }
 
 
@@ -88,4 +90,5 @@ DISTRIBUTIONS: dict[str, Callable[..., Variable]] = {
     "Normal": _normal,
     "MvNormal": _mv_normal,
     "Wishart": _wishart,
+    "InverseWishart": lambda var, df, scale: InverseWishart.dist(df, pt.atleast_2d(scale)),
 }

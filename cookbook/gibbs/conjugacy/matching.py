@@ -85,9 +85,9 @@ def weights(pair: Pair, child: Factor, var: Variable) -> Sums:
     return totals(adds, y, found.index, var)
 
 
-def precision_matrix(pair: Pair, child: Factor, var: Variable) -> Sums:
+def matrix(pair: Pair, child: Factor, var: Variable) -> Sums:
     if var.ndim > 2:
-        raise Declined("PyMC has no density for Wisharts that differ in degrees of freedom")
+        raise Declined("it is an array of matrices, whose degrees of freedom may differ")
     found, refusal = _form(pair, child, var, "a multiple of {var}")
     whole = bare(found.index) is positions_in(var) and found.mask is None
     if not (whole and found.offset is None and all(found.slope.broadcastable[-2:])):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -17,7 +18,7 @@ from pytensor.tensor.random.type import RandomType
 
 from cookbook.gibbs.graphs.entries import by_entry
 from cookbook.gibbs.graphs.evaluation import parents
-from cookbook.gibbs.graphs.rebuilding import substituted
+from cookbook.gibbs.graphs.rebuilding import retyped, substituted
 from cookbook.gibbs.graphs.shapes import split_like
 from cookbook.gibbs.graphs.stability import stabilised
 
@@ -100,8 +101,8 @@ class Density:
         """The sum of the terms that involve `rvs`: their conditional, up to a constant."""
         return pt.add(0.0, *(term.sum() for term in self.involving(rvs, self.terms).values()))
 
-    def of_values(self, expression: Variable) -> Variable:
-        """An expression in the model's variables, as one in their unconstrained values."""
+    def of_values(self, expression: Any) -> Any:
+        """An expression in the model's variables, or a list, in their unconstrained values."""
         return substituted(expression, self._natural)
 
     def forward(self, rv: Variable, x: Variable) -> Variable:
@@ -129,6 +130,14 @@ class Density:
         # Streams of its own, or two steps that share a `.dist()` would share their draws.
         streams = [x for x in graph_inputs([distribution]) if isinstance(x.type, RandomType)]
         distribution = substituted(distribution, {x: shared_rng(seed=0) for x in streams})
+        draws = parents([distribution])
+        if (
+            len(draws) == 1
+            and draws != [distribution]
+            and draws[0].ndim == distribution.ndim < rv.ndim
+        ):
+            size = self.shape_of(rv)[: rv.ndim - draws[0].owner.op.ndim_supp]  # as in 1 / Gamma
+            return retyped(distribution, {draws[0]: change_dist_size(draws[0], size)}, draws)
         core = getattr(distribution.owner.op, "ndim_supp", rv.ndim)
         if rv.ndim == core:
             return distribution

@@ -10,10 +10,11 @@ from pymc.distributions.simulator import SimulatorRV
 from pymc.distributions.timeseries import EulerMaruyamaRV
 from pytensor import scalar as ps
 from pytensor.graph.basic import Variable
-from pytensor.tensor.linalg import MatrixInverse
+from pytensor.tensor.linalg import Cholesky, MatrixInverse
 from pytensor.tensor.random import basic as random
 
 from cookbook.gibbs.graphs.algebra import as_power, bare
+from cookbook.gibbs.graphs.inverse_wishart import InverseWishart, InverseWishartRV
 from cookbook.gibbs.graphs.operations import is_a, is_blockwise
 
 # The name of each family, and of its parameters as PyMC stores them: scales, never rates.
@@ -39,6 +40,8 @@ FAMILIES = {
     continuous.HalfStudentTRV: ("HalfStudentT", "df", "scale"),
     random.MvNormalRV: ("MvNormal", "mean", "covariance"),
     multivariate.WishartRV: ("Wishart", "df", "root of the scale"),
+    InverseWishartRV: ("InverseWishart", "df", "scale"),
+    continuous.WaldRV: ("Wald", "mean", "shape", "shift"),
     continuous.FlatRV: ("Flat",),
     continuous.HalfFlatRV: ("HalfFlat",),
 }
@@ -55,7 +58,7 @@ def family(distribution: Variable) -> str:
 
 
 def runs_users_code(op: object) -> bool:
-    built_in = type(op).__module__.startswith(("pymc.", "pytensor."))
+    built_in = type(op).__module__.startswith(("pymc.", "pytensor.", "cookbook."))
     wrappers = (CustomDistRV, CustomSymbolicDistRV, EulerMaruyamaRV, SimulatorRV)
     return not built_in or isinstance(op, wrappers)
 
@@ -76,8 +79,21 @@ def parameters(distribution: Variable) -> dict[str, Variable]:
             key, x = "precision", precision
         elif key == "covariance" and is_blockwise(x, MatrixInverse):
             key, x = "precision", x.owner.inputs[0]
+        elif key == "root of the scale" and is_blockwise(x, Cholesky):
+            key, x = "scale", x.owner.inputs[0]
         found[key] = x
     return found
+
+
+def recognised(distribution: Variable) -> Variable:
+    """The inverse of a Wishart draw as an InverseWishart, which has a density. Others stay."""
+    inner = distribution.owner.inputs[0] if is_blockwise(distribution, MatrixInverse) else None
+    if inner is None or not is_a(inner, multivariate.WishartRV):
+        return distribution
+    (_, df), (key, scale) = parameters(inner).items()
+    scale = scale if key == "scale" else scale @ scale.mT
+    undone = is_blockwise(scale, MatrixInverse)
+    return InverseWishart.dist(df, scale.owner.inputs[0] if undone else pt.linalg.inv(scale))
 
 
 def _precision(sd: Variable) -> Variable | None:

@@ -46,6 +46,18 @@ def substituted(
     return rebuilt(outputs, changes=changes, leaves=leaves) if changes else list(outputs)
 
 
+def retyped(
+    output: Variable, changes: Mapping[Variable, Variable], leaves: Collection[Variable]
+) -> Variable:
+    """As `substituted`, where a new part may have another type or shape than the old one."""
+
+    def rule(node: Apply, inputs: list[Variable]) -> list[Variable] | None:
+        inputs = [changes.get(x, x) for x in inputs]
+        return None if inputs == node.inputs else node.op.make_node(*inputs).outputs
+
+    return rebuilt([output], rule, leaves=leaves)[0]
+
+
 def in_pairs(outputs: Sequence[Variable], widest: int) -> list[Variable]:
     """The same graph, with each sum or product of more than `widest` operands taken in pairs."""
 

@@ -1,18 +1,24 @@
 """An expression as a person would write it."""
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pymc as pm
 from pymc.distributions.truncated import TruncatedRV
 from pytensor import scalar as ps
 from pytensor.graph.basic import Constant, Variable
-from pytensor.graph.traversal import graph_inputs
-from pytensor.tensor.basic import Alloc, Join, MakeVector, ScalarFromTensor, TensorFromScalar
+from pytensor.tensor.basic import (
+    Alloc,
+    AllocDiag,
+    Eye,
+    Join,
+    MakeVector,
+    ScalarFromTensor,
+    TensorFromScalar,
+)
 from pytensor.tensor.elemwise import CAReduce, DimShuffle
+from pytensor.tensor.linalg import MatrixInverse
+from pytensor.tensor.reshape import JoinDims, SplitDims
 from pytensor.tensor.shape import Reshape, Shape
 from pytensor.tensor.subtensor import (
     Subtensor,
@@ -20,69 +26,65 @@ from pytensor.tensor.subtensor import (
 )
 
 from cookbook.gibbs.graphs import families
-from cookbook.gibbs.graphs.algebra import as_power, number
-from cookbook.gibbs.graphs.evaluation import parents
+from cookbook.gibbs.graphs.algebra import number
+from cookbook.gibbs.graphs.evaluation import interpret, is_fixed, parents
 from cookbook.gibbs.graphs.families import noise
-from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS, Kind, classify, is_a, is_random
+from cookbook.gibbs.graphs.operations import (
+    GATHERS,
+    SCATTERS,
+    Kind,
+    classify,
+    is_a,
+    is_blockwise,
+    is_random,
+)
+from cookbook.gibbs.writing.arithmetic import (
+    ATOM,
+    POWER,
+    PRODUCT,
+    RELATION,
+    SUM,
+    Arithmetic,
+    Written,
+    operation,
+)
+from cookbook.gibbs.writing.arrays import is_plain
 from cookbook.gibbs.writing.notation import Text
+from cookbook.gibbs.writing.tidying import tidied
 
-# How tightly each kind of expression holds together.
-RELATION, SUM, PRODUCT, POWER, ATOM = range(5)
-Written = tuple[str, int]
-
-RELATIONS = {
-    "LT": "<", "GT": ">", "LE": "<=", "GE": ">=", "EQ": "==", "NEQ": "!=", "AND": "and", "OR": "or",
-}  # fmt: skip
 FUNCTIONS = {
     "MatrixInverse": "inverse", "GammaLn": "lgamma", "Sigmoid": "invlogit", "Switch": "where",
     "ARange": "range", "Invert": "not", "AllocDiag": "diag", "CumOp": "cumsum",
+    "ExtractDiag": "diag", "Cholesky": "chol",
 }  # fmt: skip
-BOOKKEEPING = (Alloc, Reshape, ScalarFromTensor, TensorFromScalar, ps.Cast, DimShuffle)
+BOOKKEEPING = (
+    Alloc,
+    Reshape,
+    ScalarFromTensor,
+    TensorFromScalar,
+    ps.Cast,
+    DimShuffle,
+    JoinDims,
+    SplitDims,
+)
+DEFAULTS = {"lower": -np.inf, "upper": np.inf, "shift": 0}  # parameters that go without saying
 LONGEST = 600  # characters; a longer part is written f(its variables)
 
 
-def callers_scope() -> dict[str, Any]:
-    """The names in use where the library was called. NumPy arrays have none of their own."""
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith("cookbook.gibbs."):
-        frame = frame.f_back
-    return {**frame.f_globals, **frame.f_locals} if frame else {}
+class Writer(Arithmetic):
+    """`names` stand for parts that have no name of their own: as a name, number or expression."""
 
-
-def array_names(x: Variable, model: pm.Model) -> dict[Variable, str]:
-    """Names for the arrays in `x`: the caller's, or else those of observed variables."""
-    arrays = [c for c in graph_inputs([x]) if isinstance(c, Constant) and np.size(c.data) > 1]
-    if not arrays:
-        return {}
-    own = {
-        name: np.asarray(array)
-        for name, array in callers_scope().items()
-        if isinstance(array, np.ndarray | pd.Series) and not name.startswith("_")
-    }
-    values = {rv.name: model.rvs_to_values[rv] for rv in model.observed_RVs}
-    observed = {name: value.data for name, value in values.items() if isinstance(value, Constant)}
-    return {c: name for c in arrays if (name := _name_of(c.data, own, observed))}
-
-
-def _name_of(data: np.ndarray, *scopes: dict[str, np.ndarray]) -> str | None:
-    """Of equal arrays, only the one that holds this very memory is known to be the one meant."""
-    for scope in scopes:
-        if equal := [name for name, array in scope.items() if np.array_equal(array, data)]:
-            same = [name for name in equal if np.may_share_memory(scope[name], data)]
-            alone = all(scope[name] is scope[equal[0]] for name in equal)
-            return same[0] if same else equal[0] if alone else None
-    return None
-
-
-class Writer:
-    """`names` stand for parts that have no name of their own; numbers stand for themselves."""
-
-    def __init__(self, notation: Text, names: Mapping[Variable, str | float]):
-        self.notation = notation
-        self.written: dict[Variable, Written] = {
-            x: (notation.name(name), ATOM) if isinstance(name, str) else self.number(name)
-            for x, name in names.items()
-        }
+    def __init__(self, notation: Text, names: Mapping[Variable, str | float | Variable]):
+        self.notation, self.names = notation, names
+        self.matrices: list[np.ndarray] = []  # those with no name, which are written M1, M2, ...
+        self.written: dict[Variable, Written] = {}
+        for x, name in names.items():
+            if isinstance(name, str):
+                self.written[x] = notation.name(name), ATOM
+            else:
+                self.written[x] = (
+                    self.write(name) if isinstance(name, Variable) else self.number(name)
+                )
 
     def distribution(self, x: Variable) -> str:
         name, node = families.family(x), x.owner
@@ -93,29 +95,48 @@ class Writer:
                 "Truncated", [self.distribution(base), self(lower), self(upper)]
             )
         if name in families.NAMES:
-            given = families.parameters(x).items()
+            given = [(k, v) for k, v in families.parameters(x).items() if not _is_default(k, v)]
             return self.notation.call(
-                name, [f"{self.notation.word(k)} = {self(v)}" for k, v in given]
+                name, [f"{self.notation.word(k)} = {self.tidy(v)}" for k, v in given]
             )
         if not is_random(x):
             return self(x)
         return self.notation.call(name, [self(i) for i in node.inputs if hasattr(i, "dtype")])
 
-    def __call__(self, x: Variable, within: int = RELATION) -> str:
-        text, binding = self.write(x)
-        return text if binding >= within else self.notation.bracket(text)
+    def tidy(self, x: Variable) -> str:
+        return self(tidied(x, self.names))
 
     def write(self, x: Variable) -> Written:
         if x not in self.written:
             text, binding = self.compose(x)
-            if len(text) > LONGEST:
+            if len(text) > LONGEST and all(rv.name for rv in parents([x])):
                 text, binding = self.notation.call("f", [*map(self, parents([x]))]), ATOM
             self.written[x] = text, binding
         return self.written[x]
 
-    def number(self, value: float) -> Written:
-        text = self.notation.number(value)
-        return text, SUM if value < 0 else PRODUCT if " " in text else ATOM
+    def constant(self, data: np.ndarray) -> Written:
+        notation = self.notation
+        if data.size and (data == data.flat[0]).all():
+            return self.number(data.flat[0])
+        if data.ndim < 2:
+            shown = [*map(notation.number, data[:3]), *[notation.dots] * (len(data) > 3)]
+            return f"[{', '.join(shown)}]", ATOM
+        if data.size and is_plain(data):
+            factor = [self.number(data[0, 0])[0]] * int(data[0, 0] != 1)
+            return notation.times.join([*factor, notation.name("I")]), PRODUCT if factor else ATOM
+        known = [np.array_equal(data, other) for other in self.matrices]
+        self.matrices += [] if any(known) else [data]
+        return notation.name(f"M{[*known, True].index(True) + 1}"), ATOM
+
+    def legend(self) -> str:
+        """What the matrices are that had no name."""
+        notation = self.notation
+        return "".join(
+            notation.prose(", and " if k else ", where ")
+            + notation.name(f"M{k + 1}")
+            + notation.prose(f" is a given {' by '.join(map(str, data.shape))} matrix")
+            for k, data in enumerate(self.matrices)
+        )
 
     def compose(self, x: Variable) -> Written:
         notation = self.notation
@@ -123,65 +144,30 @@ class Writer:
             return notation.transpose(self(x.owner.inputs[0], ATOM)), POWER
         if x.name:
             return notation.name(x.name), ATOM
-        if isinstance(x, Constant):
-            values = np.ravel(x.data)
-            if len(values) and (values == values[0]).all():
-                return self.number(values[0])
-            shown = [*map(notation.number, values[:3]), *[notation.dots] * (len(values) > 3)]
-            return f"[{', '.join(shown)}]", ATOM
+        if isinstance(x, Constant) and isinstance(x.data, np.ndarray | np.generic):
+            return self.constant(np.squeeze(x.data))
         if x.owner is None:
             return notation.word("data"), ATOM
         if is_random(x):
             return self.distribution(x), ATOM
+        if written := self.matrix(x):
+            return written
         kind, operands = classify(x.owner)
         if kind is Kind.COPY or is_a(x, BOOKKEEPING):
             return self.write(x.owner.inputs[operands.start])
         return self.arithmetic(x) or self.selection(x) or (self.function(x), ATOM)
 
-    def arithmetic(self, x: Variable) -> Written | None:
-        notation, inputs = self.notation, x.owner.inputs
-        if raised := as_power(x):
-            return self.power(*raised)
-        if is_a(x, ps.Pow):
-            return notation.power(self(inputs[0], ATOM), self(inputs[1], ATOM)), POWER
-        if is_a(x, ps.Add):
-            terms = [i for i in inputs if number(i) != 0] or inputs[:1]
-            if len(terms) == 1:
-                return self.write(terms[0])
-            return " + ".join(self(i, SUM) for i in terms).replace("+ -", "- "), SUM
-        if is_a(x, ps.Sub):
-            return f"{self(inputs[0], SUM)} - {self(inputs[1], PRODUCT)}", SUM
-        if is_a(x, ps.Neg):
-            return f"-{self(inputs[0], PRODUCT)}", SUM
-        if is_a(x, ps.Mul):
-            factors = [self(i, PRODUCT) for i in inputs]
-            digits_meet = any(factor[0].isdigit() for factor in factors[1:])
-            sign = r" \cdot " if notation.stacks_fractions and digits_meet else notation.times
-            return sign.join(factors), PRODUCT
-        if is_a(x, ps.TrueDiv):
-            if not notation.stacks_fractions:
-                return self.fraction(self(inputs[0], PRODUCT), inputs[1])
-            if number(inputs[1]) == 2:
-                return rf"\tfrac{{1}}{{2}}\,{self(inputs[0], PRODUCT)}", PRODUCT
-            return self.fraction(self(inputs[0]), inputs[1])
-        if classify(x.owner)[0] is Kind.MATRIX_PRODUCT:
-            return notation.matrix_times.join(self(i, POWER) for i in inputs), PRODUCT
-        if symbol := RELATIONS.get(operation(x)):
-            return f" {notation.symbol(symbol)} ".join(self(i, SUM) for i in inputs), RELATION
+    def matrix(self, x: Variable) -> Written | None:
+        """A multiple of the identity, or the inverse of an array that is known as an inverse."""
+        first = x.owner.inputs[0]
+        if is_a(x, Eye):
+            return self.constant(np.eye(2))
+        if is_a(x, AllocDiag) and isinstance(first, Constant) and is_plain(first.data):
+            return self.constant(first.data[0] * np.eye(2))
+        meant = self.names.get(first)
+        if isinstance(meant, Variable) and all(is_blockwise(y, MatrixInverse) for y in (x, meant)):
+            return self.write(meant.owner.inputs[0])
         return None
-
-    def fraction(self, top: str, bottom: Variable) -> Written:
-        below = self(bottom, RELATION if self.notation.stacks_fractions else POWER)
-        return self.notation.fraction(top, below), PRODUCT
-
-    def power(self, base: Variable, exponent: float) -> Written:
-        notation = self.notation
-        if exponent == -1:
-            return self.fraction("1", base)
-        if abs(exponent) == 0.5:
-            root = notation.call("sqrt", [self(base)])
-            return (root, ATOM) if exponent > 0 else (notation.fraction("1", root), PRODUCT)
-        return notation.power(self(base, ATOM), notation.number(exponent)), POWER
 
     def selection(self, x: Variable) -> Written | None:
         notation, (first, *rest) = self.notation, x.owner.inputs
@@ -194,13 +180,26 @@ class Writer:
             ), ATOM
         if is_a(x, GATHERS):
             return f"{self(first, ATOM)}[{self.index(x, rest)}]", ATOM
+        if (
+            _sets_by_mask(x)
+            and _sets_by_mask(first)
+            and _are_opposite(rest[1], first.owner.inputs[2])
+        ):
+            return self.imputed(first.owner.inputs[2], first.owner.inputs[1], rest[0]), ATOM
         if is_a(x, SCATTERS):
             index = self.index(x, rest[1:])
             if x.owner.op.set_instead_of_inc:
-                return notation.call("replace", [self(first), index, self(rest[0])]), ATOM
+                change = f"[{index}] = {self(rest[0], SUM)}"
+                return f"{self(first, SUM)} {notation.symbol('with')} {change}", RELATION
             total = notation.call("sum", [f"{self(rest[0])} {notation.symbol('by')} {index}"])
             return (total, ATOM) if self(first) == "0" else (f"{self(first, SUM)} + {total}", SUM)
         return None
+
+    def imputed(self, missing: Variable, unobserved: Variable, observed: Variable) -> str:
+        """PyMC splits data with gaps into two variables. Joined again, they are the data."""
+        if (name := Writer(Text(), {})(unobserved)).endswith("_unobserved"):
+            return self.notation.name(name.removesuffix("_unobserved"))
+        return self.notation.call("where", [*map(self, (missing, unobserved, observed))])
 
     def index(self, x: Variable, indices: list[Variable]) -> str:
         def entry(key: Any) -> str:
@@ -209,7 +208,9 @@ class Writer:
             ends = [key.start, key.stop, *([] if key.step is None else [key.step])]
             return ":".join("" if end is None else self(end) for end in ends)
 
-        return ", ".join(map(entry, unflatten_index_variables(indices, x.owner.op.idx_list)))
+        keys, array = unflatten_index_variables(indices, x.owner.op.idx_list), x.owner.inputs[0]
+        order = array.owner.op.new_order if is_a(array, DimShuffle) else range(len(keys))
+        return ", ".join(entry(key) for key, axis in zip(keys, order, strict=False) if axis != "x")
 
     def function(self, x: Variable) -> str:
         name, op = operation(x), x.owner.op
@@ -219,7 +220,17 @@ class Writer:
         return self.notation.call(FUNCTIONS.get(name, name.lower()), arguments)
 
 
-def operation(x: Variable) -> str:
-    op = x.owner.op
-    inner = op if isinstance(op, CAReduce) else getattr(op, "scalar_op", getattr(op, "core_op", op))
-    return type(inner).__name__
+def _sets_by_mask(x: Variable) -> bool:
+    setting = is_a(x, SCATTERS) and x.owner.op.set_instead_of_inc
+    return setting and [getattr(i, "dtype", None) for i in x.owner.inputs[2:]] == ["bool"]
+
+
+def _are_opposite(mask: Variable, other: Variable) -> bool:
+    if not (is_fixed(mask) and is_fixed(other)):
+        return False
+    one, two = interpret([], [mask, other])()
+    return np.array_equal(one, ~two)
+
+
+def _is_default(parameter: str, x: Variable) -> bool:
+    return parameter in DEFAULTS and number(x) == DEFAULTS[parameter]

@@ -8,7 +8,7 @@ chi psi omega Gamma Delta Theta Lambda Sigma Phi Psi Omega""".split()  # noqa: S
 
 
 class Text:
-    times, matrix_times, dots = " * ", " @ ", "..."
+    times, dots = " * ", "..."
     stacks_fractions = False
 
     def name(self, name: str) -> str:
@@ -35,6 +35,9 @@ class Text:
     def transpose(self, matrix: str) -> str:
         return f"{matrix}'"
 
+    def matrix_product(self, left: str, right: str) -> str:
+        return left + ("" if left.endswith("'") else " @ ") + right
+
     def call(self, function: str, arguments: Sequence[str]) -> str:
         return f"{function}({', '.join(arguments)})"
 
@@ -49,7 +52,7 @@ class Text:
 
 
 class Latex(Text):
-    times, matrix_times, dots = r"\,", r"\,", r"\ldots"
+    times, dots = r"\,", r"\ldots"
     stacks_fractions = True
 
     def name(self, name: str) -> str:
@@ -87,8 +90,14 @@ class Latex(Text):
     def transpose(self, matrix: str) -> str:
         return self.power(matrix, r"\top")
 
+    def matrix_product(self, left: str, right: str) -> str:
+        return rf"{left}\,{right}"
+
     def call(self, function: str, arguments: Sequence[str]) -> str:
         inside = r",\ ".join(arguments)
+        if function == "inverse":
+            simple = re.fullmatch(r"{\\?\w+(_{\d+})?}", inside)
+            return self.power(inside if simple else self.bracket(inside), "-1")
         if function == "sqrt":
             return rf"\sqrt{{{inside}}}"
         return (r"{\textstyle\sum}" if function == "sum" else self.word(function)) + self.bracket(
