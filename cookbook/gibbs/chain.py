@@ -1,6 +1,7 @@
 """One chain's progress through warm-up and sampling, under either driver."""
 
 import math
+import time
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -54,6 +55,7 @@ class Chain:
         self.sweep, self.rng, self.traces = sweep, rng, traces
         self.state = {x: np.array(v, x.dtype, order="C") for x, v in (start | sweep.memory).items()}
         self.work = 0  # operations so far, as the kernel counts them
+        self.cpu_seconds = 0.0  # so far, without the compile
         self._watchers = [move for move in sweep.moves if move.watches]
         self._failures = [
             (text, self.state[x]) for move in sweep.moves for text, x in move.failures.items()
@@ -61,8 +63,10 @@ class Chain:
 
     @cached_property
     def _kernel(self) -> Sweeper:
+        began = time.thread_time()
         for move in self.sweep.moves:
             move.start(self.state, self.rng)
+        self.cpu_seconds += time.thread_time() - began
         return self.sweep.kernel.bind(self.state, self.rng, self.traces)
 
     def begin(self, tune: int, thin: int = 1) -> None:

@@ -20,6 +20,9 @@ from cookbook.gibbs.moves.base import Move
 from cookbook.gibbs.result import as_tree
 from cookbook.gibbs.running import run_chains
 
+DRAWS = TUNE = 1000
+# A sweep that reads more numbers than this is slow, so a run starts with the least that may do.
+LARGE, DRAWS_IF_LARGE, TUNE_IF_LARGE = 2_000_000, 300, 150
 # The operations that a chain may spend on converging, or so many times its first round if more.
 BUDGET, BUDGET_IN_ROUNDS = 10_000_000_000, 5
 MOST_GROWTH = 16  # of the thinning, from one round to the next
@@ -35,16 +38,19 @@ class Run:
         kept: Sequence[Variable],
         starts: Sequence[Point],
         rngs: Sequence[np.random.Generator],
-        draws: int,
+        draws: int | None,
         cores: int | None,
         progressbar: bool,
     ):
-        self.joint, self.model, self.starts, self.draws = joint, joint.model, starts, draws
+        self.joint, self.model, self.starts = joint, joint.model, starts
         self.options = cores, progressbar
         stats = {name: x for move in moves for name, x in move.stats.items()}
         self.names = [x.name for x in kept], list(stats)
         values = [stabilised(joint.of_values(x)) for x in kept]
         sweep = Sweep(joint, moves, [*values, *stats.values()])
+        large = draws is None and sweep.kernel.size(starts[0] | sweep.memory) > LARGE
+        self.tune = TUNE_IF_LARGE if large else TUNE
+        self.draws = draws = draws or (DRAWS_IF_LARGE if large else DRAWS)
 
         with np.errstate(all="ignore"):
             examples = interpret(joint.values, values)(*joint.example.values())
@@ -69,6 +75,7 @@ class Run:
         traces = iter(self.traces)
         posterior, stats = ({name: next(traces) for name in names} for names in self.names)
         attrs = {"sampling_time": self.seconds, "tuning_steps": warm_up, "thin": thin}
+        attrs["sampling_cpu_seconds"] = sum(chain.cpu_seconds for chain in self.chains)
         return as_tree(self.model, posterior, stats, attrs)
 
     def judged(self, result: DataTree) -> dict[str, Any]:

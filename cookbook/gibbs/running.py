@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from cookbook.gibbs.chain import Chain
 
-SLICE_SECONDS = 0.05
+SLICE_SECONDS = 0.1
 QUIET_SECONDS = 1  # a run shorter than this shows no bar
 
 
@@ -24,12 +24,13 @@ def run_chains(
 
     def run(k: int) -> None:
         chains[k].begin(tune, thin)
-        sweeps = 1
+        sweeps, clock = 1, time.thread_time()
         while done[k] < total and not stop.is_set():
             began = time.perf_counter()
             chains[k].advance(now := min(sweeps, total - done[k]))
             done[k] += now
             sweeps *= 2 if time.perf_counter() - began < SLICE_SECONDS else 1
+        chains[k].cpu_seconds += time.thread_time() - clock
 
     pool = ThreadPoolExecutor(cores or os.cpu_count())
     title = "Sampling" if thin == 1 else f"Sampling, 1 sweep in {thin:,}"

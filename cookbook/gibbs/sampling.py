@@ -14,10 +14,9 @@ from cookbook.gibbs.derivation import derive
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals
-from cookbook.gibbs.rounds import Run, until_converged
+from cookbook.gibbs.rounds import DRAWS, Run, until_converged
 from cookbook.gibbs.step import Step, flattened, verified_moves
 
-DRAWS = TUNE = 1000
 SHORT_TUNE = 100  # with less, a step may be too badly tuned to move at all
 
 
@@ -47,7 +46,8 @@ def sample(
     draws, tune : int, optional
         The draws to keep and the sweeps of warm-up, for each chain. If one is given, the other is
         1,000 and the run has just that length. If neither is, each chain gives 1,000 draws, but
-        warms up for longer and is thinned further until the draws have converged.
+        warms up for longer and is thinned further until the draws have converged. It gives 300
+        if each sweep must read over two million numbers from the data.
     thin : int
         Keep one sweep in so many.
     chains, cores, random_seed, initvals, var_names, progressbar, model
@@ -89,11 +89,13 @@ def sample(
 
     rngs = get_random_generator(random_seed).spawn(chains)
     starts = [joint.start(rng, given) for rng, given in zip(rngs, each, strict=True)]
-    run = Run(joint, moves, kept, starts, rngs, int(draws or DRAWS), cores, progressbar)
-    result = run.round(TUNE if tune is None else int(tune), int(thin))
+    open_ended = draws is None and tune is None and compute_convergence_checks
+    length = None if open_ended else int(draws or DRAWS)
+    run = Run(joint, moves, kept, starts, rngs, length, cores, progressbar)
+    result = run.round(run.tune if tune is None else int(tune), int(thin))
     if not compute_convergence_checks:
         Verdict.unchecked().store(result)
-    elif draws is None and tune is None:
+    elif open_ended:
         result = until_converged(run, result)
     else:
         more = "a larger tune" if tune is not None and tune < SHORT_TUNE else "more draws or thin="

@@ -168,3 +168,14 @@ def test_one_bad_element_among_thousands_is_found(fault):
     else:
         bad[2] = 0.1 if fault == "frozen" else bad[2] + 1
     assert all("x[1234]" in problem for problem in judge({"x": x}).problems or ["none"])
+
+
+def test_a_default_run_on_large_data_is_shorter(monkeypatch):
+    monkeypatch.setattr(rounds, "LARGE", 100)
+    y = np.arange(200) % 3
+    with pm.Model():
+        pm.Poisson("y", pm.math.exp(pm.Normal("a", shape=2)[np.arange(200) % 2]), observed=y)
+        default, explicit = cb.sample(random_seed=1), cb.sample(tune=1000, random_seed=1)
+    assert (default.posterior.sizes["draw"], explicit.posterior.sizes["draw"]) == (300, 1000)
+    assert default.attrs["converged"]
+    assert 0 < default.posterior.attrs["sampling_cpu_seconds"] < np.inf

@@ -26,19 +26,17 @@ SCALAR: dict[str, Callable[..., str]] = {
 } | {
     name: template.format
     for name, template in {
-        "Identity": "{}", "Cast": "{}", "Second": "{1}", "Neg": "-{}", "Invert": "~{}",
+        "Identity": "{}", "Cast": "{}", "Neg": "-{}", "Invert": "~{}",
         "Abs": "abs({})", "Sign": "np.sign({})", "Reciprocal": "1.0 / {}", "Sqr": "{0} * {0}",
         "Sqrt": "math.sqrt({})", "Pow": "{} ** {}",
         "Exp": "math.exp({})", "Expm1": "math.expm1({})",
         "Log": "math.log({})", "Log1p": "math.log1p({})", "GammaLn": "math.lgamma({})",
-        "Sigmoid": "1.0 / (1.0 + math.exp(-{}))",
         "Erf": "math.erf({})", "Erfc": "math.erfc({})", "Tanh": "math.tanh({})",
         "Sin": "math.sin({})", "Cos": "math.cos({})", "Tan": "math.tan({})",
         "Floor": "np.floor({})", "Ceil": "np.ceil({})", "RoundHalfToEven": "np.rint({})",
         "IsNan": "{0} != {0}", "IsInf": "abs({}) == math.inf", "Switch": "switch({}, {}, {})",
         "Maximum": "switch(({0} > {1}) | ({0} != {0}), {0}, {1})",
         "Minimum": "switch(({0} < {1}) | ({0} != {0}), {0}, {1})",
-        "Clip": "switch({0} < {1}, {1}, switch({0} > {2}, {2}, {0}))",
     }.items()
 }  # fmt: skip
 

@@ -72,6 +72,7 @@ class Kernel:
         lengths = [pt.as_tensor(shape, dtype="int64", ndim=1) for shape in self._scratch.values()]
         self._inputs = list(given)
         self._data = interpret(self._inputs, self._fixed + lengths)
+        self._known: dict[tuple, tuple[State, list[np.ndarray]]] = {}
         self._lock = Lock()
 
     def _length(self, outputs: Sequence[Variable]) -> int:
@@ -111,10 +112,8 @@ class Kernel:
         self, state: State, rng: np.random.Generator, traces: Sequence[np.ndarray] = ()
     ) -> Sweeper:
         """The function that sweeps this state. Its arrays must not be replaced afterwards."""
-        with self._lock, np.errstate(all="ignore"):
-            data = self._data(*(state[x] for x in self._inputs))
-        fixed = {x: np.asarray(v, x.dtype, "C") for x, v in zip(self._fixed, data, strict=False)}
-        arrays, shapes = state | fixed, data[len(fixed) :]
+        fixed, shapes = self._data_for(state)
+        arrays = state | fixed
         arrays |= {x: np.zeros(n, x.dtype) for x, n in zip(self._scratch, shapes, strict=True)}
         arrays |= dict(zip(self._traces, traces, strict=True))
         handle = runtime.handle(rng)
@@ -130,6 +129,21 @@ class Kernel:
             run = partial(compiled(runtime.run_parts, runtime.PLAN), plan)
         vars(run)["alive"] = rng, arrays, tables, functions  # addresses are good while these live
         return run
+
+    def size(self, state: State) -> int:
+        """How many numbers a sweep reads from the data."""
+        return sum(x.size for x in self._data_for(state)[0].values())
+
+    def _data_for(self, state: State) -> tuple[State, list[np.ndarray]]:
+        """The results of the data alone, which chains share, and the scratch arrays' shapes."""
+        key = tuple(state[x].shape for x in self._inputs)
+        with self._lock, np.errstate(all="ignore"):
+            if key not in self._known:
+                data = self._data(*(state[x] for x in self._inputs))
+                pairs = zip(self._fixed, data, strict=False)
+                fixed = {x: np.asarray(value, x.dtype, "C") for x, value in pairs}
+                self._known[key] = fixed, data[len(fixed) :]
+            return self._known[key]
 
 
 def table(handle: list[int], arguments: Sequence[Variable], arrays: State) -> np.ndarray:

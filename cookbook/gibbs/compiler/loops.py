@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.traversal import toposort
-from pytensor.scalar import BinaryBitOp, LogicalComparison, UnaryBitOp
+from pytensor.scalar import BinaryBitOp, LogicalComparison, Neg, UnaryBitOp
 from pytensor.tensor.basic import Alloc, Join, MakeVector
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
@@ -29,7 +29,7 @@ from cookbook.gibbs.compiler.expressions import (
     is_sliced,
 )
 from cookbook.gibbs.compiler.source import Index, Source, converted, element
-from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS
+from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS, is_a
 
 
 def flat_axes(x: Variable) -> tuple[bool, ...]:
@@ -54,7 +54,7 @@ def needing_storage(nodes: list[Apply], outputs: Sequence[Variable]) -> set[Vari
         view = isinstance(node.op, (DimShuffle, *ALIASES)) or (
             isinstance(node.op, GATHERS) and is_sliced(node)
         )
-        if view and rank(out) and out in stored and out not in whole:
+        if (view or is_a(out, Neg)) and rank(out) and out in stored and out not in whole:
             stored.remove(out)  # store what it shows
             stored.add(node.inputs[0])
         for x in node.inputs:

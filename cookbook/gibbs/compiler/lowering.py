@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from functools import reduce
 from itertools import pairwise
 
-import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.utils import CheckParameterValue, local_check_parameter_to_ninf_switch
 from pytensor import scalar as ps
@@ -23,6 +22,9 @@ from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts, mentions
 from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
 from cookbook.gibbs.graphs.shapes import lengths_of, shape_of
+from cookbook.gibbs.graphs.spelling import spelled_out
+
+CACHED = 2_000_000  # numbers
 
 
 def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Variable] | None:
@@ -42,6 +44,8 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
         return cheaper
     if is_a(out, ps.Second):
         return pt.alloc(rest[0], *shape_of(out))
+    if spelled := spelled_out(node, node.inputs):
+        return spelled
     if classify(node)[0] is Kind.MATRIX_PRODUCT:
         return product(x, rest[0], moving)
     if isinstance(op, Split):
@@ -70,9 +74,7 @@ def cheapened(out: Variable) -> Variable | None:
         return x.owner.op(op(x.owner.inputs[0]), *x.owner.inputs[1:])
     if is_a(out, ps.Pow) and (power := number(rest[0]) or 0) in range(2, 9):
         return pt.mul(*[x.astype(out.dtype)] * int(power))
-    if is_a(out, ps.Softplus):  # log p and log(1 - p) then share their costly part
-        return pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))
-    if is_a(out, ps.Sigmoid):  # and so do p and 1 - p
+    if is_a(out, ps.Sigmoid):  # p, 1 - p and their logs then share their costly part
         small = pt.exp(-abs(x))
         return pt.switch(x > 0, 1.0, small) * pt.reciprocal(1 + small)
     if is_a(out, ps.Mul) and number(x) == -1 and rest and out.dtype == "float64":
@@ -94,7 +96,9 @@ def product(a: Variable, b: Variable, moving: Collection[Variable]) -> Variable 
     if a.ndim < 2 or not (a.broadcastable[-2] or b.broadcastable[-1]):
         return None
     if a.ndim == b.ndim == 2 and b.broadcastable[1]:
-        # The inner loop should be the long one: down the columns of a tall design matrix.
-        tall = not mentions(a, moving) and np.greater(*lengths_of(a))
-        return ((a.T * b).sum(0) if tall else (a * b.T).sum(1))[:, None]
+        # The inner loop should be the long one: down the columns of a tall design matrix. But a
+        # matrix that no cache can hold is best read in the order in which it is stored.
+        rows, columns = (0, 0) if mentions(a, moving) else lengths_of(a)
+        huge, by_rows = rows * columns > CACHED and min(rows, columns) >= 12, rows <= columns
+        return ((a * b.T).sum(1) if by_rows != huge else (a.T * b).sum(0))[:, None]
     return (pt.expand_dims(a, -1) * pt.expand_dims(b, -3)).sum(-2)

@@ -13,7 +13,8 @@ from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape, Shape_i
 
 from cookbook.gibbs.graphs.operations import is_random
-from cookbook.gibbs.graphs.rebuilding import in_pairs, substituted
+from cookbook.gibbs.graphs.rebuilding import in_pairs, rebuilt, substituted
+from cookbook.gibbs.graphs.spelling import spelled_out
 
 # How PyMC and NumPy refuse a value outside a distribution's domain.
 UNDEFINED = (ParameterValueError, ValueError, IndexError)
@@ -24,7 +25,8 @@ MOST_OPERANDS = 31
 def interpret(inputs: Sequence[Variable], outputs: Any) -> Callable[..., Any]:
     """A function from the values of `inputs` to those of `outputs`, which may be a list."""
     several = not isinstance(outputs, Variable)
-    graphs = in_pairs(outputs if several else [outputs], MOST_OPERANDS)
+    graphs = rebuilt(outputs if several else [outputs], spelled_out, leaves=inputs)
+    graphs = in_pairs(graphs, MOST_OPERANDS)
     # A model may have hundreds of variables, and PyTensor's function would check them all.
     needed = set(ancestors(graphs))
     used = [k for k, x in enumerate(inputs) if x in needed]

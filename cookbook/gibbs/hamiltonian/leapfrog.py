@@ -14,8 +14,10 @@ from cookbook.gibbs.moves.base import Move, acceptance_name
 from cookbook.gibbs.moves.block import product
 from cookbook.gibbs.moves.walks import accepts
 
-ACCEPTANCE = 0.8
+ACCEPTANCE = 0.86
 LONGEST_STEP = 1.6  # a quarter of an orbit
+# For so many trajectories with a new metric, an error in the energy below this lengthens the step.
+SEARCH, SMALL_ERROR = 6, 0.15
 DIVERGENT = 50  # an error in the energy
 
 
@@ -84,7 +86,11 @@ class Leapfrog(Move):
         chance = pt.switch(abs(log_ratio) < np.inf, pt.exp(pt.minimum(log_ratio, 0)), 0)
         penalty = 4 * (~(log_ratio > -DIVERGENT) & (tuned.age > 20))
         gain = tuned.warming_up * 2 / (1 + tuned.age) ** 0.7
-        step = tuned.step * pt.exp(gain * (chance - ACCEPTANCE - penalty))
+        change = gain * (chance - ACCEPTANCE - penalty)
+        # Those are slow to lengthen a step, but the size of the error says how far it could go.
+        leeway = pt.clip(pt.log(SMALL_ERROR / abs(log_ratio)) / 3, 0, 1)
+        search = tuned.warming_up & (tuned.age < SEARCH) & (abs(log_ratio) < SMALL_ERROR)
+        step = tuned.step * pt.exp(change + pt.switch(search, leeway, 0))
         end[tuned.step] = pt.minimum(step, LONGEST_STEP)
         end[tuned.age] = tuned.age + 1
         self.updates = [Update(begin), Update(leap, times=steps), Update(end)]

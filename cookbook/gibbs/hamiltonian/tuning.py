@@ -16,10 +16,10 @@ from cookbook.gibbs.moves.base import Move
 MOST_STEPS = 256
 # So many draws and directions are kept, or fewer of a block that would need more numbers.
 MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
-# A stage of warm-up ends when the sweeps have grown by this factor since the last, or at once if
-# the steps have become this short, as they do when a chain has left its metric behind.
-GROWTH, SHORT_STEP = 1.6, 0.1
-TIME = 1.8  # a little over a quarter of an orbit, which takes 2 pi
+# A stage of warm-up ends when the sweeps have grown by this factor since the last. It ends at once
+# if the metric fits so badly that the steps are this short, or the trajectories this long.
+GROWTH, SHORT_STEP, LONG_TIME = 1.6, 0.1, 4
+TIME = 2.3  # a little over a quarter of an orbit, which takes 2 pi, since some steps are cut short
 
 
 class Tuning:
@@ -73,6 +73,7 @@ class Tuning:
         state[self.sweeps] += sweeps
         done, left = int(state[self.sweeps]), int(state[self.left]) - sweeps
         due = done >= GROWTH * state[self.fitted_at] or state[self.step] < SHORT_STEP
+        due |= state[self.time] > LONG_TIME
         if not due or left < 10:
             return
         draws, gradients = state[self.history][:, : state[self.seen]]
@@ -98,6 +99,8 @@ class Tuning:
         directions[:rank], stretches[:rank] = metric.directions[:rank], metric.stretches[:rank]
         # Where other steps move the density, the draws spread further than any one orbit.
         slowest = 1 if self.target.coupled else (draws.var(0) / metric.variances()).max()
+        # The widest of many coordinates looks this much wider than it is.
+        slowest /= (1 + np.sqrt(np.log(len(scales)) / len(draws))) ** 2
         state[self.time][...] = TIME * np.sqrt(max(slowest, 1))
 
     def _restandardise(self, state: State, draws: np.ndarray, gradients: np.ndarray) -> np.ndarray:
