@@ -24,7 +24,7 @@ class Sweep:
         self.moves = moves
         self.memory = {x: value for move in moves for x, value in move.memory.items()}
         updates = [update for move in moves for update in move.updates]
-        self.kernel = Kernel([*joint.values, *self.memory], updates, recorded)
+        self.kernel = Kernel(joint.example | self.memory, updates, recorded)
 
 
 def windows(tune: int) -> list[int]:

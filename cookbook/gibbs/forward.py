@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 import pymc as pm
+from pymc.distributions.distribution import PartialObservedRV, SymbolicRandomVariable
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
+from pytensor.scan.op import Scan
 
-from cookbook.gibbs.graphs.families import NAMES, family
+from cookbook.gibbs.graphs.families import NAMES, family, runs_users_code
 from cookbook.gibbs.graphs.joint import Joint
+from cookbook.gibbs.graphs.operations import is_random
 from cookbook.gibbs.graphs.structure import children, restriction
 from cookbook.gibbs.moves.base import Move
 from cookbook.gibbs.moves.draws import Draw
@@ -73,6 +77,20 @@ def prior_of(rv: Variable) -> Variable:
 
 def obstacle_to_simulating(model: pm.Model, rv: Variable) -> str:
     """Why the loop cannot draw `rv` from its prior, or "" if it can."""
-    if not (NAMES.get(family(rv)) or type(rv.owner.op).__module__.startswith("pytensor.")):
+    if not is_drawn_directly(rv):
         return f"its {family(rv)} prior is not drawn directly"
     return restriction(model, rv)
+
+
+def is_drawn_directly(rv: Variable) -> bool:
+    """Whether compiled code has this draw, or it is arithmetic on such draws with no loop."""
+    op = rv.owner.op
+    if NAMES.get(family(rv)) or type(op).__module__.startswith("pytensor."):
+        return True
+    if not isinstance(op, SymbolicRandomVariable) or runs_users_code(op):
+        return False
+    inner = [x for x in ancestors(op.inner_outputs) if x.owner]
+    if any(isinstance(x.owner.op, Scan) for x in inner) or isinstance(op, PartialObservedRV):
+        return False
+    parts = [x for x in rv.owner.inputs if is_random(x) and x.name is None]  # as in a mixture
+    return all(is_drawn_directly(x) for x in inner + parts if is_random(x))

@@ -55,6 +55,15 @@ def test_a_total_and_its_unobserved_parts():
     assert_agrees(draws["x"][..., 0], mean=7, sd=np.sqrt(7))
 
 
+def test_a_censored_time_is_drawn_from_its_tail():
+    with pm.Model():
+        scale = pm.Deterministic("scale", 1 / pm.Gamma("rate", 6, 2))
+        pm.Truncated("time", pm.Weibull.dist(1, scale), lower=3)
+        steps = cb.derive()
+    assert [type(step) for step in steps] == [Forward]
+    assert_agrees(cb.sample(steps, random_seed=1).posterior["time"], mean=3 + 2 / 5)
+
+
 def test_a_variable_with_evidence_is_refused():
     with with_predictions() as model, pytest.raises(ValueError, match=r"mu cannot .* y depends"):
         cb.check(cb.Forward(model.free_RVs))

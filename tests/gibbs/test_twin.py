@@ -5,17 +5,19 @@ For more graphs than the suite has time for: python -m tests.gibbs.test_twin 100
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 import pytest
+from pytensor.compile.mode import Mode
 from pytensor.graph.traversal import ancestors
 
 import cookbook as cb
 from cookbook import surgical
 from cookbook.gibbs.chain import Chain, Sweep
-from cookbook.gibbs.compiler import Kernel, Update, expressions, kernel
+from cookbook.gibbs.compiler import Kernel, Update, expressions, kernel, matrices
 from cookbook.gibbs.compiler.updates import fitted
 from cookbook.gibbs.graphs.evaluation import interpret, simulate
 from cookbook.gibbs.graphs.families import noise
@@ -34,7 +36,7 @@ SHAPES = {a: (), b: (), v: (4,), w: (4,), m: (4, 4), k: (), z: (4,)}
 # No two huge numbers cancel, since the order of a sum would then decide its value.
 EDGES = [0, -1, 1, 0.5, 40, -40, 750, -750, 1e-200, 1e200, -1.7e200, np.inf, -np.inf, np.nan]
 
-UNARY = "abs sign neg reciprocal sqr sqrt exp expm1 log log1p sigmoid softplus erf erfc"
+UNARY = "abs sign neg reciprocal sqr sqrt exp expm1 log log1p sigmoid softplus erf erfc psi sin cos"
 UNARY += " tanh floor ceil round isnan isinf"
 BINARY = "add sub mul true_div pow lt gt le ge eq neq maximum minimum"
 REDUCTIONS = "sum prod max min any all"
@@ -107,6 +109,39 @@ def test_each_operation_at_the_edges():
     graphs += [pt.gammaln(pt.maximum(v, -1e300))]  # PyTensor's back ends differ at -inf
     graphs += [v**power for power in (-2, -1, 1.5, 2, 3, k)] + [pt.clip(a, v, w)]
     assert_twins([{v: x.ravel(), w: y.ravel(), a: np.array(0.7), k: np.array(-1)}], [], graphs)
+
+
+def test_spelled_out_operations_have_pytensors_values():
+    x, y = (grid.ravel() for grid in np.meshgrid(EDGES, EDGES))
+    graphs = [pt.softplus(v), pt.log1mexp(v), pt.clip(0.7, v, w), pt.second(v, w)]
+    own = pytensor.function([v, w], graphs, mode=Mode("py", None))
+    np.testing.assert_allclose(interpret([v, w], graphs)(x, y), own(x, y), rtol=1e-14)
+
+
+@pytest.mark.parametrize("largest", [matrices.LARGEST, 3])
+def test_linear_algebra_on_small_matrices_and_large(largest, monkeypatch):
+    monkeypatch.setattr(matrices, "LARGEST", largest)
+    linalg, stack = pt.linalg, pt.dtensor3("stack")
+    square = m @ m.T + pt.eye(4)
+    graphs = [linalg.cholesky(square)]
+    if largest > 4:
+        graphs += [linalg.cholesky(square + stack @ stack.mT, lower=False)]
+        graphs += [linalg.inv(m), linalg.inv(stack), linalg.solve(m, stack[0]), m @ stack]
+        for lower, (x, y, ndim) in product([True, False], [(m, stack, 2), (stack, v, 1)]):
+            graphs += [linalg.solve_triangular(x, y, lower=lower, b_ndim=ndim)]
+            graphs += [linalg.cho_solve((x, lower), y, b_ndim=ndim)]
+        graphs += [z.cumsum(), stack.cumsum(1), m.cumsum(), v[:0].cumsum()]
+    rng = np.random.default_rng(0)
+    states = [random_state(rng, 0) | {stack: rng.normal(size=(3, 4, 4))} for _ in range(4)]
+    states[0][m][0, 0] = 1e-3  # so elimination must swap rows
+    built = assert_twins(states, [], graphs, rtol=1e-7)
+    assert (not built._parts[0].source.functions) == (largest > 4)
+
+
+def test_a_matrix_that_is_not_positive_definite_has_nan_for_its_root():
+    state = {m: np.array([[1.0, 2], [2, 1]])}
+    _, (root,) = compiled_sweep(Kernel(state, [], [pt.linalg.cholesky(m)]), state, [state[m]])
+    assert np.isnan(root[1, 1])
 
 
 def test_integers_keep_every_digit():
@@ -216,9 +251,10 @@ def test_whole_sweeps(name):
 
 
 def test_the_twin_catches_a_wrong_operation(monkeypatch):
-    monkeypatch.setitem(expressions.SCALAR, "Clip", "min(max({}, {}), {})".format)
-    with pytest.raises(AssertionError, match="clip"):
-        assert_twins([{a: np.array(0.0), b: np.array(2.0)}], [], [pt.clip(a, b, -b).copy("clip")])
+    monkeypatch.setitem(expressions.SCALAR, "Maximum", "switch({0} > {1}, {0}, {1})".format)
+    state = {a: np.array(np.nan), b: np.array(2.0)}
+    with pytest.raises(AssertionError, match="larger"):
+        assert_twins([state], [], [pt.maximum(a, b).copy("larger")])
 
 
 if __name__ == "__main__":

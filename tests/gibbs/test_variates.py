@@ -19,13 +19,15 @@ FAMILIES = {
     pm.TruncatedNormal: ("mu", "sigma", "lower", "upper"),
     pm.Wald: ("mu", "lam", "alpha"),
     pm.PolyaGamma: ("h", "z"),
+    pm.Poisson: ("mu",),
+    pm.Binomial: ("n", "p"),
 }
 
 
 @cache
 def compiled(family):
     inputs = {name: pt.scalar(name) for name in FAMILIES[family]}
-    return inputs.values(), Kernel([*inputs.values()], [], [family.dist(**inputs, size=SIZE)])
+    return inputs.values(), Kernel([*inputs.values()], [], [1.0 * family.dist(**inputs, size=SIZE)])
 
 
 def draws(family, *parameters):
@@ -116,6 +118,16 @@ def test_polya_gamma(h, z):
     assert_polya_gamma(draws(pm.PolyaGamma, h, z), h, z)
 
 
+@pytest.mark.parametrize(
+    ("family", "exact", "parameters"),
+    [(pm.Poisson, stats.poisson, [x]) for x in (0.3, 400)]
+    + [(pm.Binomial, stats.binom, x) for x in [(7, 0.8), (1000, 0.3), (1000, 0.9)]],
+)
+def test_counts(family, exact, parameters):
+    x = draws(family, *parameters)
+    assert_agrees(x, mean=exact(*parameters).mean(), sd=exact(*parameters).std())
+
+
 def test_planted_faults_are_caught():
     rng = np.random.default_rng(0)
     # Robert's proposal, never rejected.
@@ -141,7 +153,7 @@ INVALID = {
 }
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", INVALID)
 def test_invalid_parameters_give_nan(family):
     for parameters in INVALID[family]:
         assert np.isnan(draws(family, *parameters)).all(), parameters

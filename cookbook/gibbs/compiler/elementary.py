@@ -1,6 +1,7 @@
-"""exp and log in plain arithmetic, so that a loop can work on several elements at once.
+"""Functions in plain arithmetic, so that a loop can work on several elements at once.
 
-The C library's take one number a call. These agree with them to a few units in the last place.
+The C library's exp and log take one number a call. These agree with them to a few units in the
+last place.
 """
 
 import math
@@ -8,7 +9,7 @@ import sys
 
 import numpy as np
 
-from cookbook.gibbs.compiler.runtime import inlined
+from cookbook.gibbs.compiler.runtime import helper, inlined
 
 LOG_2 = math.log(2)
 # log 2 in two parts. The first has few bits, so that its product with an exponent is exact.
@@ -16,9 +17,10 @@ LOG_2_HIGH, LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 ROUNDER = 1.5 * 2**52  # added to a small number, it leaves the nearest integer in the low bits
 ROOT_HALF, SMALLEST = np.float64(math.sqrt(0.5)).view(np.int64), sys.float_info.min
 
-# Taylor series, from the highest power down.
+# Series, from the highest power down.
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 ATANH_SERIES = tuple(1 / n for n in range(21, 0, -2))
+STIRLING_SERIES = (691 / 32760, -1 / 132, 1 / 240, -1 / 252, 1 / 120, -1 / 12, 0.0)
 
 
 @inlined
@@ -61,3 +63,16 @@ def log1p(x: float) -> float:
     u = 1.0 + x
     value = log(u) * (x / (u - 1.0))
     return x if (u == 1.0) | (x == math.inf) else value
+
+
+@helper
+def digamma(x: float) -> float:
+    """By reflection to x > 0, psi(x) = psi(x + 1) - 1 / x up to 12, and Stirling's series."""
+    total = 0.0
+    if x <= 0:
+        if x == np.floor(x):
+            return -math.copysign(math.inf, x) if x == 0 else math.nan
+        total, x = -math.pi / math.tan(math.pi * (x - np.floor(x))), 1 - x
+    while x < 12:
+        total, x = total - 1 / x, x + 1
+    return total + math.log(x) - 0.5 / x + polynomial(STIRLING_SERIES, 1 / (x * x))

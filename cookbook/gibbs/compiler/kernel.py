@@ -1,6 +1,6 @@
 """A sweep as cached Numba code that updates the state in place."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import count
 from threading import Lock
@@ -34,12 +34,13 @@ class Kernel:
 
     A sweep is one function, unless it is very long. Then each update is a part with a function of
     its own, and parts that are alike share one. What depends on the data alone is left out of the
-    code, and worked out by `bind`.
+    code, and worked out by `bind`. If `state` gives each variable a value, their shapes help to
+    choose the fastest code.
     """
 
     def __init__(
         self,
-        state: Iterable[Variable],
+        state: Collection[Variable] | State,
         updates: Sequence[Update],
         recorded: Sequence[Variable] = (),
     ):
@@ -48,7 +49,7 @@ class Kernel:
         written = dict.fromkeys(old for update in updates for old in update.changes)
         self.written = [x for x in written if x in given]
         self._state = given | set(written)
-        self._rewriter = Rewriter(self._state)
+        self._rewriter = Rewriter(self._state, state if isinstance(state, dict) else {})
         self._traces = [pt.tensor(dtype=x.dtype, shape=[None] * (1 + x.ndim)) for x in recorded]
         # The kernel's own variables, each with its lengths.
         self._scratch: dict[Variable, Sequence[Variable]] = dict.fromkeys(

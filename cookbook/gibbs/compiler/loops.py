@@ -28,6 +28,7 @@ from cookbook.gibbs.compiler.expressions import (
     is_plain,
     is_sliced,
 )
+from cookbook.gibbs.compiler.matrices import InPlace
 from cookbook.gibbs.compiler.source import Index, Source, converted, element
 from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS, is_a
 
@@ -78,7 +79,7 @@ class Loops:
         stored = needing_storage(nodes, outputs)
         for node in nodes:
             if not is_plain(node):
-                self.call(node)
+                (self.in_place if isinstance(node.op, InPlace) else self.call)(node)
                 continue
             out = node.outputs[-1]
             lengths = zip(self.shape(node), flat_axes(out), strict=False)
@@ -296,6 +297,16 @@ class Loops:
             result = f"added({total}, {term})" if adding else SCALAR[how](total, term)
             self.source.write(f"{total} = {result}")
         return total if dtype in ("float64", "int64") else self.source.let(converted(total, dtype))
+
+    def in_place(self, node: Apply) -> None:
+        (x, *others), (out,) = node.inputs, node.outputs
+        self.names[out], self.shapes[out] = self.copy(x), self.shapes[x]
+        *batch, rows, columns = self.shapes[out]
+        for square in others:
+            self.holding([*batch, rows, rows], [square], stretch=False)
+        with self.source.loop(batch) as index:
+            entries = [lambda i, j, y=y: self.at(y, [*index, i, j]) for y in [out, *others]]
+            node.op.routine(self.source, rows, columns, *entries)
 
     def call(self, node: Apply) -> None:
         """Leave the operation to PyTensor's back end."""

@@ -1,6 +1,6 @@
 """Rewrites of other operations as the plain ones, which need no compile of their own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from itertools import pairwise
 
@@ -18,16 +18,21 @@ from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.compiler.expressions import is_plain
+from cookbook.gibbs.compiler.matrices import as_routines
 from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts, mentions
 from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
-from cookbook.gibbs.graphs.shapes import lengths_of, shape_of
+from cookbook.gibbs.graphs.shapes import shape_of
 from cookbook.gibbs.graphs.spelling import spelled_out
 
 CACHED = 2_000_000  # numbers
+THIN = 64  # a product of matrices is left to BLAS if its two shorter lengths multiply to more
+Lengths = Callable[[Variable], Sequence[float]]
 
 
-def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Variable] | None:
+def lowered(
+    node: Apply, moving: Collection[Variable], lengths: Lengths
+) -> Variable | Sequence[Variable] | None:
     op, out = node.op, node.outputs[0]
     x, *rest = node.inputs
     if isinstance(op, CheckParameterValue):
@@ -47,7 +52,9 @@ def lowered(node: Apply, moving: Collection[Variable]) -> Variable | Sequence[Va
     if spelled := spelled_out(node, node.inputs):
         return spelled
     if classify(node)[0] is Kind.MATRIX_PRODUCT:
-        return product(x, rest[0], moving)
+        return product(x, rest[0], moving, lengths)
+    if (routine := as_routines(node, lengths)) is not None:
+        return routine
     if isinstance(op, Split):
         ends = [0, *(rest[-1][: k + 1].sum() for k in range(len(node.outputs)))]
         return [x[(*[slice(None)] * op.axis, slice(*pair))] for pair in pairwise(ends)]
@@ -91,14 +98,20 @@ def grids(x: Variable) -> list[Variable]:
     return [pt.specify_shape(pt.alloc(r, *shape), x.type.shape) for r in ranges]
 
 
-def product(a: Variable, b: Variable, moving: Collection[Variable]) -> Variable | None:
-    """A product with a vector, as a sum. Two whole matrices are better left to BLAS."""
-    if a.ndim < 2 or not (a.broadcastable[-2] or b.broadcastable[-1]):
+def product(
+    a: Variable, b: Variable, moving: Collection[Variable], lengths: Lengths
+) -> Variable | None:
+    """A product as a sum, unless it is of two large matrices."""
+    if a.ndim < 2:
         return None
+    if not (a.broadcastable[-2] or b.broadcastable[-1]):
+        shortest, middle, _ = sorted([*lengths(a)[-2:], lengths(b)[-1]])
+        if shortest * middle > THIN:
+            return None
     if a.ndim == b.ndim == 2 and b.broadcastable[1]:
         # The inner loop should be the long one: down the columns of a tall design matrix. But a
         # matrix that no cache can hold is best read in the order in which it is stored.
-        rows, columns = (0, 0) if mentions(a, moving) else lengths_of(a)
+        rows, columns = (0, 0) if mentions(a, moving) else lengths(a)
         huge, by_rows = rows * columns > CACHED and min(rows, columns) >= 12, rows <= columns
         return ((a * b.T).sum(1) if by_rows != huge else (a.T * b).sum(0))[:, None]
     return (pt.expand_dims(a, -1) * pt.expand_dims(b, -3)).sum(-2)

@@ -1,4 +1,4 @@
-"""Scalar draws for generated code. Each is NaN where its parameters are invalid."""
+"""Scalar draws for generated code. Each is NaN, or a count of -1, if its parameters are invalid."""
 
 import math
 from typing import Any
@@ -32,6 +32,16 @@ def standard_gamma(bits: Any, shape: float) -> float:
 @helper
 def standard_uniform(bits: Any) -> float:
     return distributions.next_double(bits)
+
+
+@helper
+def poisson(bits: Any, rate: float) -> int:
+    return distributions.random_poisson(bits, rate) if 0 <= rate < 9e18 else -1
+
+
+@helper
+def binomial(bits: Any, n: int, p: float) -> int:
+    return distributions.random_binomial(bits, n, p) if n >= 0 and 0 <= p <= 1 else -1
 
 
 @helper
