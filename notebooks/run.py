@@ -1,7 +1,8 @@
 """Execute the notebooks and store their outputs: `uv run python notebooks/run.py [NAME...]`.
 
-The Python blocks in each chapter's folded solutions run too, after its last cell. A chapter
-fails, and is left as it was, if anything raises or if an output would not read well on its own.
+After the last cell of NAME.ipynb, `checks/NAME.py` and the Python blocks of `solutions/NAME.md`
+run against the chapter's variables. A chapter fails, and is left as it was, if anything raises or
+if an output would not read well on its own.
 """
 
 import argparse
@@ -31,25 +32,37 @@ BLEMISHES = {
 }
 
 
-def execute(notebook: NotebookNode, folder: Path) -> list[str]:
-    """Run the notebook in place, and say what is wrong with it."""
+def sequel(path: Path) -> list[tuple[str, str]]:
+    """The code that runs after a chapter, piece by piece, with the file that each is from."""
+    checks, solutions = f"checks/{path.stem}.py", f"solutions/{path.stem}.md"
+    pieces = []
+    if (file := path.parent / checks).exists():
+        pieces.append((checks, file.read_text("utf-8")))
+    if (file := path.parent / solutions).exists():
+        pieces += [(solutions, code) for code in CODE.findall(file.read_text("utf-8"))]
+    return pieces
+
+
+def execute(notebook: NotebookNode, path: Path) -> list[str]:
+    """Run the notebook in place, then its checks and solutions, and say what is wrong."""
     chapter = notebook.cells
-    solutions = [
-        nbformat.v4.new_code_cell(code)
+    after = sequel(path) + [
+        ("a solution", code)
         for cell in chapter
         if cell.cell_type == "markdown"
         for folded in SOLUTION.findall(cell.source)
         for code in CODE.findall(folded)
     ]
-    notebook.cells = chapter + solutions
+    places = [f"cell {number}" for number, _ in enumerate(chapter, 1)] + [name for name, _ in after]
+    notebook.cells = chapter + [nbformat.v4.new_code_cell(code) for _, code in after]
     client = NotebookClient(notebook, kernel_name=KERNEL["name"], timeout=600, record_timing=False)
     try:
-        client.execute(cwd=str(folder), transport_encryption="auto")
+        client.execute(cwd=str(path.parent), transport_encryption="auto")
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         return [str(error)]
     faults = [
-        f"{f'cell {number}' if number <= len(chapter) else 'a solution'} shows {fault}"
-        for number, cell in enumerate(notebook.cells, 1)
+        f"{place} shows {fault}"
+        for place, cell in zip(places, notebook.cells, strict=True)
         for output in cell.get("outputs", [])
         for fault in blemishes(output)
     ]
@@ -89,7 +102,7 @@ def main(argv: list[str] | None = None, folder: Path = FOLDER) -> int:
     for path in sorted(chosen):
         start = time.perf_counter()
         notebook = nbformat.read(path, as_version=4)
-        faults = execute(notebook, folder)
+        faults = execute(notebook, path)
         print(f"{path.name}: {'FAILED' if faults else 'ok'}, {time.perf_counter() - start:.0f} s")
         for fault in faults:
             print(f"  {fault}")
