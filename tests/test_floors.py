@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "cookbook"
-RECIPES = ["schools", "surgical", "pumps", "pins", "regression"]
+RECIPES = ["schools", "surgical", "pumps", "pins", "regression", "bugs"]
 UPWARDS = [
     "gibbs",
     "errors",

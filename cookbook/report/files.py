@@ -68,7 +68,7 @@ def write(
         (scratch / PAGE).write_text(html, encoding="utf-8", errors="backslashreplace")
         # Quoted, or a spreadsheet that splits at semicolons would find a formula in "A;=1+1".
         table.to_csv(scratch / TABLE, encoding=encoding, quoting=csv.QUOTE_NONNUMERIC)
-        with _HdfFile(scratch / DRAWS, "w+") as file:
+        with HdfFile(scratch / DRAWS, "w+") as file:
             fit.result.to_netcdf(file, engine="h5netcdf")
     return page_in(folder)
 
@@ -94,7 +94,7 @@ def as_text(label: str) -> str:
     return f"'{label}" if formula else label
 
 
-class _HdfFile(io.FileIO):
+class HdfFile(io.FileIO):
     """A file that hides a failed write from HDF5, which would crash, and raises it on closing."""
 
     failure: OSError | None = None

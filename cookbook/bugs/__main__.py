@@ -1,0 +1,5 @@
+import sys
+
+from cookbook.bugs.command import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""A graph of nodes, written as a PyMC script."""
