@@ -102,7 +102,7 @@ def _add_sections(answer: Answer, result: Any) -> None:
 
     chains, draws, seed = posterior.sizes["chain"], posterior.sizes["draw"], result.attrs["seed"]
     tune, thin = posterior.attrs.get("tuning_steps", 0), posterior.attrs.get("thin", 1)
-    seconds, notes = posterior.attrs.get("sampling_cpu_seconds"), result.attrs["notes"].splitlines()
+    seconds, notes = posterior.attrs["sampling_cpu_seconds"], result.attrs["notes"].splitlines()
     run = f"{chains} chain{'s' * (chains > 1)} of {draws:,} draws after {tune:,} sweeps of warm-up"
     run += f", keeping one sweep in {thin:,}" * (thin > 1) + f", seed {seed}."
     run += (
