@@ -182,3 +182,19 @@ def test_a_bug_that_the_analysis_meets_is_raised():
         pm.Poisson("y", pt.concatenate([rates, [1.0]])[GROUP], observed=COUNTS)
         with pytest.raises(KeyError):
             cb.derive()
+
+
+def test_a_potential_that_states_its_distribution_is_a_child_like_any_other():
+    def chain():
+        stay, rate = pm.Beta("stay", 2, 1), pm.Gamma("rate", 2, 1)
+        z, x = pm.Bernoulli("z", 0.5, shape=6, initval=np.ones(6, int)), pm.Gamma("x", 2, 1)
+        pm.Normal("y", z, observed=REAL)
+        for name, dist, value in [
+            ("steps", pm.Bernoulli.dist(stay * z[:-1] + 0.3 * (1 - z[:-1])), z[1:]),
+            ("own", pm.Exponential.dist(rate * x), x),
+        ]:
+            term = pm.logp(dist, value, warn_rvs=False)
+            term.tag.density = dist, value
+            pm.Potential(name, term)
+
+    assert checked_families(built(chain)) == {"stay": "Beta", "rate": "Gamma", "z": None, "x": None}

@@ -100,7 +100,20 @@ class Factor:
 def factors_of(model: pm.Model, rv: Variable) -> list[Factor]:
     """The factors of a variable's density, with data in the place of observed variables."""
     data = {observed: model.rvs_to_values[observed] for observed in model.observed_RVs}
-    return [factor.with_values(data) for factor in _factors(rv.name, rv, rv)]
+    dist, y = stated_density(rv) or (rv, rv)
+    return [factor.with_values(data) for factor in _factors(rv.name, dist, y)]
+
+
+def stated_density(potential: Variable) -> tuple[Variable, Variable] | None:
+    """The distribution and the value of a Potential whose `tag.density` says that it is their logp.
+
+    That is how a BUGS recurrence is written, since a PyMC variable cannot be its own parent.
+    """
+    source = potential.owner.inputs[0] if is_a(potential, ViewOp) else potential
+    dist, y = getattr(source.tag, "density", (None, None))
+    if dist is None or y.broadcastable[: y.ndim - dist.owner.op.ndim_supp] != source.broadcastable:
+        return None
+    return dist, y
 
 
 def _factors(name: str, dist: Variable, y: Variable) -> list[Factor]:

@@ -6,7 +6,8 @@ from functools import cached_property
 import pymc as pm
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.conjugacy.factors import Declined, Factor, factors_of
+from cookbook.gibbs.conjugacy.factors import Declined, Factor, factors_of, stated_density
+from cookbook.gibbs.graphs.dependence import involves
 from cookbook.gibbs.graphs.structure import children
 
 
@@ -29,8 +30,11 @@ class Blanket:
 
     def evidence(self) -> list[Factor]:
         """The factors of the children that involve the variable. Raises `Declined`."""
-        if potentials := [child.name for child in self.children if child in self.model.potentials]:
-            raise Declined(f"it is in the Potential {potentials[0]}")
+        for child in self.children:
+            if child in self.model.potentials:
+                stated = stated_density(child)
+                if stated is None or involves(stated[1], self.var):
+                    raise Declined(f"it is in the Potential {child.name}")
         found = []
         # The two parts of an imputed vector share one set of factors.
         for child in {x.owner: x for x in self.children if x.owner is not self.var.owner}.values():
