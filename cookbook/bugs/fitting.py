@@ -62,6 +62,8 @@ def fit(
     monitors, large = (chosen_monitors(graph, names), []) if names else usual_monitors(graph)
     if large:
         notes.append(f"Not monitored, with over {LARGEST} nodes each: {', '.join(large)}.")
+    if translation.unused:
+        notes.append(f"The program does not use these data: {', '.join(translation.unused)}.")
     model, given = translation.build(), list(groups(inits))
     starts = [initial_values(translation, model, each) for each in given]
     if unused := dict.fromkeys(name for _, idle in starts for name in idle):

@@ -6,12 +6,14 @@ import traceback
 import warnings
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from cookbook.bugs import limits, texts
 from cookbook.bugs.data import Data, is_file, read_data
+from cookbook.bugs.graph.evaluation import spelling
 from cookbook.bugs.graph.graph import Graph
 from cookbook.bugs.language.grammar import parse
 from cookbook.bugs.language.meaning import dialect_of, resolved
@@ -56,6 +58,12 @@ class Translation:
         except InputError as error:
             raise InputError(f"{self._prefix}{error}") from None
         self.graph = self.writer.graph
+        used = self.graph.arrays | (self.simulation.graph.arrays if self.simulation else {})
+        self.unused = [name for name in self.data if name not in used]
+        # With no data for any node, the run would quietly give the prior.
+        for given, name in product(self.unused * (not self.writer.variables.likelihood), used):
+            if spelling(given) == spelling(name) and used[name].given is None:
+                raise InputError(f"{self._prefix}the data have {given}, but the program has {name}")
 
     @cached_property
     def _lines(self) -> list[tuple[str, int]]:

@@ -29,12 +29,16 @@ def read_data(*sources: Any) -> Data:
     for group in groups(sources):
         dialects.add(group.dialect)
         for name, new in group.items():
-            old = data.setdefault(name, new)
-            if old.shape != new.shape or not ((old == new) | np.isnan(old) | np.isnan(new)).all():
-                raise InputError(f"the data give {name} twice, with different values")
-            data[name] = np.where(np.isnan(old), new, old)
+            data[name] = _merged(name, data[name], new) if name in data else new
     data.dialect = dialects.pop() if len(dialects) == 1 else None
     return data
+
+
+def _merged(name: str, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    gaps = old != old, new != new  # NaN, in arrays that need not hold numbers
+    if old.shape != new.shape or not ((old == new) | gaps[0] | gaps[1]).all():
+        raise InputError(f"the data give {name} twice, with different values")
+    return np.where(gaps[0], new, old)
 
 
 def groups(source: Any) -> Iterator[Data]:

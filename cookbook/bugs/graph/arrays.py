@@ -32,8 +32,9 @@ class Array:
         Whether the shape is final, and whether every statement that defines a node is unrolled.
     """
 
-    def __init__(self, name: str, given: np.ndarray | None = None):
+    def __init__(self, name: str, indices: int, given: np.ndarray | None):
         self.name, self.given, self.complete = name, given, False
+        self.indices = indices  # as many as the program gives it, which may be none
         self.sized = given is not None
         self.values = np.empty(0) if given is None else given.copy()
         self.known = ~np.isnan(self.values)

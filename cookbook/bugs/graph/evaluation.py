@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from importlib import import_module
 from types import CodeType
 from typing import Any
 
@@ -197,11 +198,13 @@ def positions(array: Array, indices: list[Value], rows: Rows) -> Value:
     return Value(flat, known, mask)
 
 
-def never_defined(name: str, arrays: Mapping[str, Array]) -> str:
-    def key(text: str) -> str:
-        return text.lower().replace("_", ".")
+def spelling(name: str) -> str:
+    """What two names share if one is a likely slip for the other."""
+    return name.lower().replace("_", ".")
 
-    alike = [x for x, array in arrays.items() if key(x) == key(name) and array.values.size]
+
+def never_defined(name: str, arrays: Mapping[str, Array]) -> str:
+    alike = [x for x in arrays if spelling(x) == spelling(name) and x != name]
     hint = f"; there is one called {alike[0]}" if alike else ""
     return f"{name} is never defined: it is not in the data, or on the left of a statement{hint}"
 
@@ -229,9 +232,7 @@ def _compiled(text: str) -> CodeType:
 def _run(text: str, scope: dict[str, Any], name: str) -> np.ndarray:
     """`text` holds only the package's own templates and the names in `scope`."""
     if "pm." in text:
-        import pymc
-
-        scope["pm"] = pymc
+        scope |= {"pm": import_module("pymc"), "pt": import_module("pytensor.tensor")}
     try:
         with np.errstate(all="ignore"):
             return eval(_compiled(text), scope)

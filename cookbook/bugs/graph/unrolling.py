@@ -43,7 +43,7 @@ def arrays_of(program: Program, data: Mapping[str, np.ndarray]) -> dict[str, Arr
             ranks[ref.name] = ranks.get(ref.name) or len(ref.indices)
     for declaration in (x for x in program.declared if x.target.name in ranks):
         ranks = {x.name: 0 for x in references(*declaration.target.parts)} | ranks
-    arrays = {name: Array(name, _fitted(name, data.get(name), n)) for name, n in ranks.items()}
+    arrays = {name: Array(name, n, _fitted(name, data.get(name), n)) for name, n in ranks.items()}
     defined = {relation.target.name for relation in relations}
     for name, array in arrays.items():
         array.complete = name not in defined
@@ -127,6 +127,10 @@ class Unrolling:
         with located(declaration):
             sizes = declaration.target.parts
             shape = tuple(int(self.evaluator.numbers(x, Rows(), "its size")[0]) for x in sizes)
+            if array.indices not in (0, len(shape)):
+                raise InputError(
+                    f"var gives it {len(shape)} indices, and the program {array.indices}"
+                )
             if not array.sized:
                 self._grow(array, tuple(max(n, 0) for n in shape))
             if _essential(shape) != _essential(array.shape):
@@ -177,6 +181,7 @@ class Unrolling:
             family = DISTRIBUTIONS.get(relation.distribution.name)
             source = relation.distribution.args[0] if family and family.multivariate else Number(0)
         core = self.evaluator.value(source, rows).core
+        given = given or [None] * self.arrays[relation.target.name].indices
         if not given:
             return _essential(core)
         vectors = [k for k, index in enumerate(given) if not index or index.core]

@@ -13,6 +13,7 @@ from cookbook.bugs.language.code import (
     described,
     library,
     numeric,
+    strong,
     whole,
     with_rank,
 )
@@ -140,6 +141,8 @@ def parameters(
     family, found = DISTRIBUTIONS[name], []
     for x, what, rank in zip(args, family.names, family.ranks, strict=True):
         x = with_rank(whole(x) if what == "total" else numeric(x), rank, f"the {what} of {name}")
+        if name == "dwish" and what == "df" and x.kind is float and not x.random:
+            x = x.like(f"pt.as_tensor({strong(x)})")  # PyMC would round a plain number down.
         if x.mask:  # Classes past the end of a short vector are impossible.
             x = x.like(f"{library(x)}.where({aligned(x.mask, x.axes)}, {x}, 0)", mask=None)
         if what == "weights" and not sum_to_one:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.dist_math import binomln, check_parameters
+from pymc.distributions.dist_math import betaln, binomln, check_parameters
 from pymc.distributions.transforms import log
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -43,7 +43,8 @@ class Family:
         }
 
     def __call__(self, name: str, *parameters: Any, **options: Any) -> Any:
-        options = options if "observed" in options else {"transform": self.transform} | options
+        if self.transform and "observed" not in options:
+            options = {"default_transform": self.transform} | options
         return pm.CustomDist(name, *map(_float, parameters), **self._options(), **options)
 
     def dist(self, *parameters: Any, **options: Any) -> Any:
@@ -66,7 +67,7 @@ def _generalized_gamma(x: Any, r: Any, rate: Any, b: Any) -> Any:
 def _f(x: Any, n: Any, m: Any, mu: Any, tau: Any) -> Any:
     z = (x - mu) * pt.sqrt(tau)
     kernel = n / 2 * pt.log(n * z / m) - (n + m) / 2 * pt.log1p(n * z / m)
-    return _only(z > 0, kernel - pt.log(x - mu) - pt.betaln(n / 2, m / 2), n, m, tau)
+    return _only(z > 0, kernel - pt.log(x - mu) - betaln(n / 2, m / 2), n, m, tau)
 
 
 def _reduced(x: Any, mu: Any, sigma: Any, tail: Any) -> Any:
@@ -121,9 +122,8 @@ def _noncentral_t(x: Any, mu: Any, tau: Any, df: Any) -> Any:
     a, b, power = a[..., None], b[..., None], df[..., None] + 1
     terms = power * u - a * pt.exp(2 * u) / 2 + b * pt.exp(u) + np.log(0.1 * np.cosh(t))
     constant = df / 2 * pt.log(df / 2) - pt.gammaln(df / 2) + pt.log(2 * tau / np.pi) / 2
-    return _only(
-        True, pt.logsumexp(terms, axis=-1) + pt.log(width) + constant - tau * mu**2 / 2, tau, df
-    )
+    logp = pt.logsumexp(terms, axis=-1) + pt.log(width) + constant - tau * mu**2 / 2
+    return check_parameters(logp, tau > 0, df > 0)
 
 
 GeneralizedGamma = Family(

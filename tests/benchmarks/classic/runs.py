@@ -13,6 +13,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 CHAINS, TUNE, DRAWS, ENOUGH = 2, 1000, 2000, 400
+LONGEST = 120  # CPU seconds, after which a run of JAGS is given up
 
 
 def cpu_of_children():
@@ -53,7 +54,7 @@ def jags(example, seconds):
     found = {}
     for modules in ([], ["glm"]):
         thin = 1
-        while run := _jags(example, [*example.modules, *modules], thin, 4 * seconds):
+        while run := _jags(example, [*example.modules, *modules], thin, LONGEST):
             found["glm" if modules else "plain"] = run
             least = min(x["ess"] for x in run["parameters"].values() if x["ess"])
             longer = min(1.5 * ENOUGH / least, 20, seconds / run["sampling_cpu_seconds"])
