@@ -102,7 +102,7 @@ def fit(
         terms = (("chain", "draw", "observation"), sampled[POINTWISE].to_numpy())
         result["log_likelihood"] = xr.Dataset({"data": terms}, attrs=deviance.criteria(sampled))
     result["monitored"] = xr.Dataset({_stored(x): (_axes(x, m), m) for x, m in monitors.items()})
-    rows = [(row.variable, row.step, row.reason) for row in cb.explain(steps).rows]
+    rows = [(", ".join(rv.name for rv in x.rvs), type(x).__name__, x.reason or "") for x in steps]
     result.attrs |= {"script": translation.script, "seed": str(seed), "notes": "\n".join(notes)}
     result.attrs["steps"] = "\n".join("\t".join(row) for row in rows)
     if failure:

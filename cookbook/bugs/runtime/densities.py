@@ -107,7 +107,9 @@ def log_between(dist: Any, lower: Any, upper: Any) -> Any:
             found = pm.math.logdiffexp(
                 pt.where(high, tails[0], above), pt.where(high, tails[1], below)
             )
-    return _by_entry(dist, found) + pt.zeros(lengths_of(dist).tolist())
+    found = _by_entry(dist, found) + pt.zeros(lengths_of(dist).tolist())
+    found.tag.probability = dist, lower, upper
+    return found
 
 
 def fractional(dist: Any, y: Any) -> Any:

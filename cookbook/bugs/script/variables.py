@@ -47,20 +47,33 @@ class Variables:
                 call = Call("pm.Uniform", (f"{lower}, {upper}",))
             else:
                 call = law.truncated(given, lower, upper)
-            if (
-                law.bounds
-                and not law.bounds.truncated
-                and c.library(*given, *filter(None, [lower, upper])) == "pt"
-            ):
-                # The likelihood is the chance of the limits. Given them, the node is truncated.
-                base = law.plain(given)
-                is_prior = any(piece in x.parents for x in self.storage.graph.informed)
-                label = self._label(piece, turns, "censored", [] if is_prior else self.likelihood)
-                dist = base.dist(self._shape_option(law, base))
-                self.page.write(
-                    f"pm.Potential({label}, bugs.log_between({dist}, {lower}, {upper}))"
-                )
+            if law.bounds and not law.bounds.truncated:
+                self._censoring(law, turns, given, lower, upper)
             self._unknown(law, turns, call, law.transform(lower, upper))
+
+    def _censoring(
+        self, law: Law, turns: Turns, given: list[Code], lower: Code | None, upper: Code | None
+    ) -> None:
+        """The likelihood is the chance of the limits. Given them, the node is truncated."""
+        piece, limits = law.write.piece, [x for x in (lower, upper) if x]
+        if c.library(*given, *limits) == "np":  # That chance is a constant.
+            return
+        is_prior = any(piece in x.parents for x in self.storage.graph.informed)
+        label = self._label(piece, turns, "censored", [] if is_prior else self.likelihood)
+        base = law.plain(given)
+        if len(limits) == 1 and not (limits[0].random or law.family.support.discrete):
+            at = (
+                limits[0]
+                if limits[0].axes == law.axes
+                else f"np.full({self._shape(law)}, {limits[0]})"
+            )
+            options = f"lower={upper}, upper={lower}, observed={at}"
+            self.page.write(f"pm.Censored({label}, {base.dist()}, {options})")
+        else:
+            chance = (
+                f"bugs.log_between({base.dist(self._shape_option(law, base))}, {lower}, {upper})"
+            )
+            self.page.write(f"pm.Potential({label}, {chance})")
 
     def _is_uniform(self, law: Law) -> bool:
         return bool(law.bounds and law.bounds.truncated and len(law.bounds.given) == 2)

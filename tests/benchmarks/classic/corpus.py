@@ -58,7 +58,9 @@ def classic(folder):
         monitors = [x.removesuffix("[]") for x in monitors if x not in ("pD", "popt")]
         modules = [x for x in re.findall(r"^load (\w+)", script, re.M) if x != "glm"]
         name = f"{path.parent.name}-{path.stem[-1]}"
-        yield Example(name, text_of(model[0]), data, inits, monitors, modules)
+        yield Example(
+            name, text_of(model[0]), data, [x for x in inits if x.exists()], monitors, modules
+        )
 
 
 def multibugs(folder):
