@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter1d
 
 from cookbook.foundations.line_quadrature import Line
 from cookbook.report.style import BLUE, GREY, INK, VERMILION, figure, plot_text, styled
@@ -30,9 +31,9 @@ def plot_parameters(line: Line, likelihood: Line | None = None) -> Figure:
         limits = np.quantile([sample[name] for sample in draws[1:]], [0.05, 0.95], axis=1)
         margin = np.ptp(limits)
         low = max(limits.min() - margin, 0 if name == "sigma" else -np.inf)
-        edges = np.linspace(low, limits.max() + margin, 71)
+        edges = np.linspace(low, limits.max() + margin, 201)
         for (label, _, colour, dashes), sample in zip(layers, draws, strict=True):
-            density = np.histogram(sample[name], edges)[0] / (len(sample) * np.diff(edges))
+            density = _density(sample[name], edges)
             ax.plot((edges[1:] + edges[:-1]) / 2, density, dashes, color=colour, label=label)
         ax.set(title=title, yticks=[], ylim=(0, None))
         ax.locator_params(axis="x", nbins=3)
@@ -59,6 +60,15 @@ def plot_predictive(line: Line, data: pd.DataFrame, *, prior: bool = True) -> Fi
     axes[0, 0].set_ylabel(plot_text(names["y"], 40))
     picture.legend(*ax.get_legend_handles_labels(), loc="outside upper left", ncols=4)
     return picture
+
+
+def _density(draws: pd.Series, edges: np.ndarray) -> np.ndarray:
+    """A smoothed histogram. Few of a wide prior's draws are in view, so a raw one is jagged."""
+    width = edges[1] - edges[0]
+    heights = np.histogram(draws, edges)[0] / (len(draws) * width)
+    # A tenth of the draws' own spread, but never so much as to blur the view.
+    bins = np.ptp(np.quantile(draws, [0.25, 0.75])) / 10 / width
+    return gaussian_filter1d(heights, np.clip(bins, 0.5, 6))
 
 
 def _bands(ax: Axes, line: Line, x: np.ndarray, colour: str) -> None:

@@ -46,3 +46,10 @@ def test_every_exercise_has_a_solution_apart(name):
     assert exercises
     assert exercises == re.findall(r"^## Exercise (\d+)", solutions, re.MULTILINE)
     assert "<details" not in text
+
+
+def test_the_guide_lists_every_chapter_in_order():
+    listed = re.findall(
+        r"^\| \[.*?\]\((\w+)\.ipynb\)", (FOLDER / "README.md").read_text("utf-8"), re.M
+    )
+    assert [name for name in listed if name in names(CHAPTERS)] == names(CHAPTERS)
