@@ -64,11 +64,12 @@ def plot_predictive(line: Line, data: pd.DataFrame, *, prior: bool = True) -> Fi
 
 def _density(draws: pd.Series, edges: np.ndarray) -> np.ndarray:
     """A smoothed histogram. Few of a wide prior's draws are in view, so a raw one is jagged."""
-    width = edges[1] - edges[0]
-    heights = np.histogram(draws, edges)[0] / (len(draws) * width)
+    width, spare = edges[1] - edges[0], 24  # Spare bins keep the curve's slope at both ends.
+    wider = edges[0] + width * np.arange(-spare, len(edges) + spare)
+    heights = np.histogram(draws, wider)[0] / (len(draws) * width)
     # A tenth of the draws' own spread, but never so much as to blur the view.
     bins = np.ptp(np.quantile(draws, [0.25, 0.75])) / 10 / width
-    return gaussian_filter1d(heights, np.clip(bins, 0.5, 6))
+    return gaussian_filter1d(heights, np.clip(bins, 0.5, spare / 4))[spare:-spare]
 
 
 def _bands(ax: Axes, line: Line, x: np.ndarray, colour: str) -> None:
