@@ -1,6 +1,5 @@
 """One chain's progress through warm-up and sampling, under either driver."""
 
-import math
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,7 +13,6 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.moves.base import Move
 
 SHORTEST_WINDOW = 10
-WATCHED = 32  # draws of a window, at most, for the moves that watch them
 
 
 class Sweep:
@@ -56,7 +54,6 @@ class Chain:
         self.state = {x: np.array(v, x.dtype, order="C") for x, v in (start | sweep.memory).items()}
         self.work = 0  # operations so far, as the kernel counts them
         self.cpu_seconds = 0.0  # so far, without the compile
-        self._watchers = [move for move in sweep.moves if move.watches]
         self._failures = [
             (text, self.state[x]) for move in sweep.moves for text, x in move.failures.items()
         ]
@@ -85,13 +82,10 @@ class Chain:
     def advance(self, sweeps: int) -> None:
         while sweeps and self._windows:
             window = self._windows[-1]
-            stride = math.ceil(window / WATCHED) if self._watchers else window
-            now = min(sweeps, window - self._done, stride - self._done % stride)
+            now = min(sweeps, window - self._done)
             self.work += self._run(0, 0, now)
             self._done += now
             sweeps -= now
-            for move in self._watchers if self._done % stride == 0 else ():
-                move.watch(self.state)
             if self._done == window:
                 for move in self.sweep.moves:
                     move.adapt(self.state, self._done)

@@ -165,6 +165,17 @@ def test_updates_are_simultaneous():
     assert_twins([random_state(np.random.default_rng(0), 0) | {k: np.array(3)}], updates)
 
 
+def test_changes_to_a_few_elements_are_simultaneous_too():
+    updates = [
+        Update({v: v[z].inc(w), w: w[k].set(v.sum()), a: v[k]}),
+        Update({v: v[z].inc(v)}, times=k),
+        Update({v: v[1:].set(v[:-1]), w: v}, times=k),
+        Update({v: v[z].set(w), w: w[z].inc(v), z: z[z].set(k)}, times=k),
+        Update({m: m[k].set(v), v: v + m[k]}, times=k),
+    ]
+    assert_twins([random_state(np.random.default_rng(0), 0) | {k: np.array(3)}], updates, [m])
+
+
 REPEATING = [
     Update({a: a + 1, v: v * 2}, until=v.max() > 100),
     Update({b: b + v.sum()}, times=k),

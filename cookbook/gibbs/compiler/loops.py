@@ -273,18 +273,23 @@ class Loops:
         elif isinstance(op, CAReduce):
             fill(lambda index: self.reduced(node, index))
         elif isinstance(op, SCATTERS):
-            base, added, *indices = node.inputs
-            fill(lambda index: self.at(base, index))
-            part = self.holding(self.gathered_shape(node, indices), [added], stretch=False)
-            with source.loop(part) as index:
-                target = slot(self.gathered_index(node, indices, index))
-                sign = "=" if op.set_instead_of_inc else "+="
-                source.write(f"{target} {sign} {self.at(added, index)}")
+            fill(lambda index: self.at(node.inputs[0], index))
+            self.scatter(node, name)
         elif rank(out):
             fill(lambda index: self.value(node, index))
         else:
             name = self.value(node, ["0"] * len(shape))
         self.names[out] = name
+
+    def scatter(self, node: Apply, name: str) -> None:
+        """Set or add to some elements of what has this name."""
+        _, added, *indices = node.inputs
+        part = self.holding(self.gathered_shape(node, indices), [added], stretch=False)
+        with self.source.loop(part) as index:
+            place = self.gathered_index(node, indices, index)
+            target = element(name, place) if rank(node.outputs[0]) else name
+            sign = "=" if node.op.set_instead_of_inc else "+="
+            self.source.write(f"{target} {sign} {self.at(added, index)}")
 
     def reduced(self, node: Apply, index: Index) -> str:
         (x,), how, dtype = node.inputs, class_name(node.op.scalar_op), node.outputs[0].dtype

@@ -7,12 +7,14 @@ import numpy as np
 from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
 
+from cookbook.gibbs.compiler.expressions import is_plain
 from cookbook.gibbs.compiler.loops import Loops, rank
 from cookbook.gibbs.compiler.runtime import HANDLE
 from cookbook.gibbs.compiler.source import Source, element
 from cookbook.gibbs.compiler.updates import Update
 from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts
+from cookbook.gibbs.graphs.operations import SCATTERS, is_a
 
 # These shape the code. Every other number is an argument, so new data or priors compile nothing.
 LITERALS = {0, 1, 2, 0.5, math.inf}
@@ -92,8 +94,19 @@ def write_update(
     recorded: dict[Variable, Variable],
     sweep: str,
 ) -> None:
-    changes = update.changes
-    loops = Loops(source, [*changes.values(), *recorded.values()], names)
+    # A change to a few elements is made in place, after everything that reads the old ones.
+    outputs = [*update.changes.values(), *recorded.values()]
+    read = {x for y in ancestors(outputs, blockers=names) if y.owner for x in y.owner.inputs}
+    in_place = {
+        old: new.owner
+        for old, new in update.changes.items()
+        if is_a(new, SCATTERS) and is_plain(new.owner) and new.owner.inputs[0] is old and rank(old)
+        if new not in read and outputs.count(new) == 1 and old not in outputs
+    }
+    parts = [x for node in in_place.values() for x in node.inputs[1:]]
+    in_place = {old: node for old, node in in_place.items() if old not in parts}
+    changes = {old: new for old, new in update.changes.items() if old not in in_place}
+    loops = Loops(source, [*changes.values(), *recorded.values(), *parts], names)
     # Each sweep writes over the last until the row moves on, so a row keeps every `thin`th.
     row = source.let(f"switch(thin, (done + {sweep}) // thin, 0)") if recorded else ""
     for trace, x in recorded.items():
@@ -106,6 +119,8 @@ def write_update(
         for old, new in changes.items()
         if not rank(old) or (new in changes and new is not old)
     }
+    for old, node in in_place.items():
+        loops.scatter(node, names[old])
     for old, new in changes.items():
         with source.loop(source.agreed(loops.shapes[old], loops.shapes[new])) as index:
             kept = element(aside[old], index) if old in aside and rank(new) else aside.get(old)

@@ -34,8 +34,6 @@ class Leapfrog(Move):
     exactly, so its error comes only from what the metric has missed, and steps can be longer.
     """
 
-    watches = True
-
     def __init__(self, joint: Joint, rvs: list[Variable]):
         super().__init__()
         target = Target(joint, rvs, hierarchical_effects(joint, rvs, self))
@@ -92,14 +90,11 @@ class Leapfrog(Move):
         search = tuned.warming_up & (tuned.age < SEARCH) & (abs(log_ratio) < SMALL_ERROR)
         step = tuned.step * pt.exp(change + pt.switch(search, leeway, 0))
         end[tuned.step] = pt.minimum(step, LONGEST_STEP)
-        end[tuned.age] = tuned.age + 1
+        end |= tuned.noting(accept)
         self.updates = [Update(begin), Update(leap, times=steps), Update(end)]
 
     def prepare(self, state: State, left: int) -> None:
         self.tuned.prepare(state, left)
-
-    def watch(self, state: State) -> None:
-        self.tuned.watch(state)
 
     def adapt(self, state: State, sweeps: int) -> None:
         self.tuned.adapt(state, sweeps)

@@ -3,6 +3,8 @@
 from threading import Lock
 
 import numpy as np
+import pytensor.tensor as pt
+from pytensor.graph.basic import Variable
 
 from cookbook.gibbs.compiler import State
 from cookbook.gibbs.graphs.evaluation import interpret
@@ -19,6 +21,7 @@ MOST_DRAWS, MOST_NUMBERS = 96, 2_000_000
 # A stage of warm-up ends when the sweeps have grown by this factor since the last. It ends at once
 # if the metric fits so badly that the steps are this short, or the trajectories this long.
 GROWTH, SHORT_STEP, LONG_TIME = 1.6, 0.1, 4
+SPACING = 160  # after every so many sweeps, the draws that are kept lie one further apart
 TIME = 2.3  # a little over a quarter of an orbit, which takes 2 pi, since some steps are cut short
 
 
@@ -41,7 +44,9 @@ class Tuning:
         # The last trajectory's end, the gradient there, and whether the chain is anywhere else.
         self.q, self.gradient = remember(np.zeros(size)), remember(np.zeros(size))
         self.stale, self.warming_up = remember(True), remember(False)
-        self.history, self.seen = remember(np.zeros((2, kept, size))), remember(0)
+        # The latest draws and their gradients. The last row takes those that are not wanted.
+        self.draws, self.gradients = (remember(np.zeros((kept + 1, size))) for _ in range(2))
+        self.seen, self.stride = remember(0), remember(1)
         self.sweeps, self.left = remember(0), remember(0)  # of warm-up, made and still to come
         self.fitted_at, self.age = remember(0), remember(0)  # sweeps before this stage, and in it
 
@@ -57,17 +62,24 @@ class Tuning:
         ]
         self._lock = Lock()
 
+    def noting(self, accepted: Variable) -> dict[Variable, Variable]:
+        """The changes that keep the end of a trajectory for the next fit of the metric."""
+        wanted = accepted & self.warming_up & pt.eq(self.age % self.stride, 0)
+        spare = self.draws.shape[0] - 1
+        row = pt.switch(wanted, self.seen % spare, spare)
+        return {
+            self.draws: self.draws[row].set(self.q),
+            self.gradients: self.gradients[row].set(self.gradient),
+            self.seen: self.seen + wanted,
+            self.age: self.age + 1,
+        }
+
     def prepare(self, state: State, left: int) -> None:
         state[self.warming_up][...], state[self.left][...] = left > 0, left
         # Far from the posterior, long trajectories are wasted.
         most = np.clip(state[self.sweeps] // 4, 4, MOST_STEPS) if left else MOST_STEPS
         state[self.most_steps][...] = most
-
-    def watch(self, state: State) -> None:
-        if not state[self.stale]:
-            history, seen = state[self.history], state[self.seen]
-            history[:, seen % history.shape[1]] = state[self.q], state[self.gradient]
-            seen += 1
+        state[self.stride][...] = 1 + state[self.sweeps] // SPACING
 
     def adapt(self, state: State, sweeps: int) -> None:
         state[self.sweeps] += sweeps
@@ -76,7 +88,7 @@ class Tuning:
         due |= state[self.time] > LONG_TIME
         if not due or left < 10:
             return
-        draws, gradients = state[self.history][:, : state[self.seen]]
+        draws, gradients = (state[x][:-1][: state[self.seen]] for x in (self.draws, self.gradients))
         if len(draws) > 2 and np.isfinite(gradients).all():
             self._fit_metric(state, draws, gradients)
             # New coordinates need a later stage to fit a metric to them.

@@ -14,8 +14,6 @@ class Move:
     A move holds nothing of any one chain. What it needs to remember lives in the chain's state.
     """
 
-    watches = False  # whether `watch` is to be called
-
     def __init__(self) -> None:
         self.updates: list[Update] = []
         self.memory: State = {}
@@ -31,9 +29,6 @@ class Move:
 
     def start(self, state: State, rng: np.random.Generator) -> None:
         """Tune to a chain's starting point."""
-
-    def watch(self, state: State) -> None:
-        """Take note of a draw in warm-up."""
 
     def adapt(self, state: State, sweeps: int) -> None:
         """Tune, after a window of `sweeps` in warm-up."""
