@@ -2,6 +2,7 @@
 
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.compile.ops import ViewOp
 from pytensor.graph import FunctionGraph, node_rewriter
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.replace import graph_replace, vectorize_graph
@@ -14,7 +15,7 @@ from cookbook.gibbs.conjugacy.factors import Declined
 from cookbook.gibbs.graphs.dependence import dependents, involves, resized
 from cookbook.gibbs.graphs.entries import check_by_entry, rewritten
 from cookbook.gibbs.graphs.evaluation import parents
-from cookbook.gibbs.graphs.operations import is_a
+from cookbook.gibbs.graphs.operations import GATHERS, is_a
 from cookbook.gibbs.graphs.rebuilding import substituted
 from cookbook.gibbs.graphs.shapes import folded, shape_of
 
@@ -68,15 +69,19 @@ def _logp(dist: Variable, y: Variable) -> Variable:
 @node_rewriter([Blockwise])
 def _plain_lookup(_: FunctionGraph, node: Apply) -> list[Variable] | None:
     """`mu[z]` for every trial of z as one lookup, which compiles to less than a loop of them."""
-    table, *indices = node.inputs
-    if not (isinstance(node.op.core_op, AdvancedSubtensor) and table.broadcastable[0]):
+    op, (table, *indices) = node.op.core_op, node.inputs
+    if isinstance(op, ViewOp):
+        return [table]
+    if not isinstance(op, GATHERS) or node.op.batch_ndim(node) != 1:
         return None
-    layout = node.op.core_op.idx_list
-    arrays = [key for key in layout if key != slice(None)]
-    if isinstance(layout[0], slice) or any(isinstance(key, slice) for key in arrays):
+    arrays = [key for key in op.idx_list if key != slice(None)]
+    if any(isinstance(key, slice) for key in [*op.idx_list[: len(arrays)], *arrays]):
         return None
-    if node.op.batch_ndim(node) != 1 or any(x.dtype == "bool" for x in indices):
+    if not indices or any(x.dtype == "bool" for x in indices):
         return None
     ndim = max(x.ndim for x in indices)
-    aligned = [pt.expand_dims(x, tuple(range(1, 1 + ndim - x.ndim))) for x in indices]
-    return [folded(table[0])[tuple(unflatten_index_variables(aligned, layout))]]
+    keys = [pt.expand_dims(x, tuple(range(1, 1 + ndim - x.ndim))) for x in indices]
+    keys = unflatten_index_variables(keys, op.idx_list)
+    if table.broadcastable[0]:
+        return [folded(table[0])[tuple(keys)]]
+    return [table[(pt.shape_padright(pt.arange(table.shape[0]), ndim - 1), *keys)]]

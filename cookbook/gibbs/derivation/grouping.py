@@ -6,6 +6,8 @@ from itertools import combinations
 
 import numpy as np
 import pytensor.tensor as pt
+from pymc.distributions.transforms import _default_transform
+from pymc.logprob.transforms import LogOddsTransform, LogTransform
 from pytensor import scalar as ps
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph.basic import Variable
@@ -14,9 +16,10 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from cookbook.gibbs.conjugacy.factors import factors_of
 from cookbook.gibbs.derivation.blanket import Blanket
+from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.density import Density
-from cookbook.gibbs.graphs.evaluation import interpret, mentions, parents
-from cookbook.gibbs.graphs.operations import classify, is_a
+from cookbook.gibbs.graphs.evaluation import interpret, is_data, mentions, parents
+from cookbook.gibbs.graphs.operations import Kind, classify, is_a, is_random
 from cookbook.gibbs.graphs.shapes import lengths_of
 from cookbook.gibbs.hamiltonian.predictor import results_of
 from cookbook.gibbs.hamiltonian.target import without_bounds
@@ -83,7 +86,27 @@ def is_smooth(x: Blanket) -> bool:
     if not (isinstance(x.var.type, pt.TensorType) and x.var.dtype.startswith("float")):
         return False
     results = results_of(x.model, x.var, x.ignored)
-    return not any(is_a(y, JUMPS) or (is_a(y, ps.Cast) and "float" not in y.dtype) for y in results)
+    return not any(_jumps(y) for y in results)
+
+
+def _jumps(x: Variable) -> bool:
+    if is_a(x, ps.LogicalComparison) and number(x.owner.inputs[1]) == 0:
+        return not _keeps_its_sign(x.owner.inputs[0])  # as in a density's test of its own scale
+    return is_a(x, JUMPS) or (is_a(x, ps.Cast) and "float" not in x.dtype)
+
+
+def _keeps_its_sign(x: Variable) -> bool:
+    if is_data(x) or is_a(x, (ps.Exp, ps.Sigmoid, ps.Softplus)):
+        return True
+    if is_random(x):
+        return isinstance(_default_transform(x.owner.op, x), LogTransform | LogOddsTransform)
+    kind, operands = classify(x.owner)
+    if is_a(x, (ps.Pow, ps.Sqrt, ps.Reciprocal, ps.Neg)):
+        return _keeps_its_sign(x.owner.inputs[0])
+    if kind is Kind.QUOTIENT:
+        operands = range(2)
+    factors = kind in (Kind.COPY, Kind.MOVE, Kind.PRODUCT, Kind.QUOTIENT)
+    return factors and all(_keeps_its_sign(x.owner.inputs[k]) for k in operands)
 
 
 def has_gradient(group: Sequence[Blanket]) -> bool:
@@ -94,6 +117,7 @@ def has_gradient(group: Sequence[Blanket]) -> bool:
     """
     model, rvs = group[0].model, [x.var for x in group]
     density, values = Density(model), [model.rvs_to_values[rv] for rv in rvs]
+    density.ignored = group[0].ignored
     terms = density.involving(rvs, density.terms)
     unbounded = {model.rvs_to_values[rv] for rv in rvs if not model.rvs_to_transforms[rv]}
     for rv in terms.keys() & set(model.observed_RVs):

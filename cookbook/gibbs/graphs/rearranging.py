@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Apply, Variable
+from pytensor.scalar import upcast
 from pytensor.tensor.basic import Alloc, MakeVector
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.subtensor import (
@@ -34,7 +35,7 @@ def move(node: Apply, labels: Sequence[Variable]) -> Variable:
         keys = unflatten_index_variables(node.inputs[1:], op.idx_list)
         if not any(getattr(key, "dtype", None) == "bool" for key in keys):
             return _indexed(pt.atleast_Nd(first, n=node.inputs[0].ndim), keys, node.outputs[0].ndim)
-    dtype = pt.add(*labels).dtype if len({x.dtype for x in labels}) > 1 else first.dtype
+    dtype = upcast(*(x.dtype for x in labels))
     full = [spread(x.astype(dtype), like) for x, like in zip(labels, node.inputs, strict=False)]
     return pt.stack(full) if isinstance(op, MakeVector) else op(*full, *node.inputs[len(full) :])
 

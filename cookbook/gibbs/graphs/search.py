@@ -78,9 +78,15 @@ class Search:
         self, point: Point, rv: Variable, reach: int, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         """Steps both ways and of every size up to 2 ** reach, the shortest first."""
-        shape = point[self.density.model.rvs_to_values[rv]].shape
+        value = self.density.model.rvs_to_values[rv]
+        shape = point[value].shape
         together = shape and independent_elements(self.density.model, rv) is None
         for power, sign in product(range(0 if "int" in rv.dtype else -2, reach), (1, -1)):
+            if "int" in rv.dtype and sign == 1 and power > 1:
+                near = [point | {value: point[value] + k * 2 ** (power - 1)} for k in (0, 1, -1)]
+                here, *far = (np.isfinite(self._prior(rv)(*x.values())) for x in near)
+                if here.all() and not np.any(far):
+                    return  # longer steps would all leave its support
             step = sign * 2.0**power * rng.uniform(0.51, 1, shape)
             yield step
             if together:
