@@ -30,16 +30,27 @@ def a_rate_that_may_be_negative():
     pm.Poisson("y", pm.Normal("a", 1) + pm.Normal("b") * X, observed=GROUP)
 
 
+def censored_by_hand():
+    shape, scale = pm.Gamma("shape", 2, 1), pm.math.exp(pm.Normal("a", shape=3))[GROUP]
+    late = pt.switch(scale ** (-1 / shape) > 0, -((X / scale) ** shape), -np.inf)
+    pm.Potential("late", late)
+
+
+def scattered_among_other_types():
+    z, p = pm.Bernoulli("z", 0.5, shape=2), pm.Beta("p", 1, 1, shape=3)
+    table = pt.zeros((2, 4))[[0, 1], [3, 3]].set(z)[[0, 0, 1], [0, 1, 2]].set(p)
+    pm.Bernoulli("y", table[[0, 0, 1, 1], [0, 3, 2, 3]], observed=[1, 1, 0, 1])
+
+
 def without_a_gradient():
     x = pm.Gamma("x", 2, 1, shape=2)
     pm.Potential("y", -pt.iv(x[0], x[1]))  # PyTensor has none in the order of a Bessel function
 
 
 MODELS = KINDS | {"seeds": bugs.seeds, "rats": bugs.rats}
-MODELS |= {
-    f.__name__: lambda f=f: built(f)
-    for f in (crossed, with_a_jump, bounds_on_data, a_rate_that_may_be_negative, without_a_gradient)
-}
+UNUSUAL = [crossed, with_a_jump, bounds_on_data, a_rate_that_may_be_negative, without_a_gradient]
+UNUSUAL += [censored_by_hand, scattered_among_other_types]
+MODELS |= {f.__name__: lambda f=f: built(f) for f in UNUSUAL}
 EXPECTED = {
     "line": "Conjugate a b, Metropolis sigma",
     "zero_inflation": "Hamiltonian intercept beta psi",
@@ -55,6 +66,8 @@ EXPECTED = {
     "bounds_on_data": "Metropolis low high",
     "a_rate_that_may_be_negative": "Metropolis a b",
     "without_a_gradient": "Metropolis x",
+    "censored_by_hand": "Hamiltonian shape a",
+    "scattered_among_other_types": "Conjugate z, Conjugate p",
 }
 
 

@@ -61,6 +61,7 @@ def test_a_censored_time_is_drawn_from_its_tail():
         pm.Truncated("time", pm.Weibull.dist(1, scale), lower=3)
         steps = cb.derive()
     assert [type(step) for step in steps] == [Forward]
+    assert "time ~ Truncated(WeibullBeta(1, scale), 3, inf)" in str(cb.explain(steps))
     assert_agrees(cb.sample(steps, random_seed=1).posterior["time"], mean=3 + 2 / 5)
 
 

@@ -60,6 +60,21 @@ def test_nested_effects_mix_well_in_either_form(centred):
     assert min(array_stats.ess(x.values, 0, 1).min() for x in draws.values()) > 2000
 
 
+def test_effects_that_sum_to_zero_have_no_funnel():
+    y = np.array([0.3, -0.5, 1.1, 0.2, -0.9, 0.1, 0.6, -0.4])
+    with pm.Model():
+        pm.Normal("y", pm.ZeroSumNormal("u", pm.HalfNormal("sd", 1), shape=8), 1, observed=y)
+        sd = cb.sample(cb.Hamiltonian(pm.modelcontext(None).free_RVs), draws=3000, random_seed=1)
+    grid = np.linspace(0.0005, 6, 6000)
+    variance = 1 + grid**2  # of each of the seven contrasts
+    weights = np.exp(-(grid**2) / 2 - 3.5 * np.log(variance) - 8 * y.var() / 2 / variance)
+    below = weights[grid < 0.05].sum() / weights.sum()
+    assert_agrees(
+        sd.posterior["sd"], mean=np.average(grid, weights=weights), quantiles={below: 0.05}
+    )
+    assert array_stats.ess(sd.posterior["sd"].values) > 2000
+
+
 @pytest.mark.parametrize("name", ["nested", "slopes_lkj", "zero_inflation", "growth"])
 def test_the_gradient_is_that_of_the_density_in_the_new_coordinates(name):
     joint, move = Joint(nested(False) if name == "nested" else KINDS[name]()), Move()

@@ -66,8 +66,10 @@ class Diagnosis:
         if form and self.parameters.is_small(self.given):
             implied = self.parameters.implied(form, self.point, self.index)
             if implied is None:
+                family = self.parameters.family
+                article = "an" if family[0] in "AEIO" else "a"
                 yield (
-                    f"In the model, {self.label} does not have a {self.parameters.family} "
+                    f"In the model, {self.label} does not have {article} {family} "
                     f"conditional, whatever the parameters. Try another family, or "
                     f"Metropolis({name})."
                 )
@@ -166,7 +168,7 @@ def shares(form: Form, implied: Implied, wrong: list[int]) -> Iterator[str]:
     for k in wrong if implied.prior and implied.children else ():
         sources = {"the prior": implied.prior} | {k: x.terms for k, x in implied.children.items()}
         if implied.terms[k].ndim == 0 and form.terms[k] != "mean":
-            parts = [f"{terms[k]:.4g} from {name}" for name, terms in sources.items() if terms]
+            parts = [f"{terms[k]:.7g} from {name}" for name, terms in sources.items() if terms]
             yield f"In the model, {the(form.terms[k])} is {' plus '.join(parts)}."
 
 

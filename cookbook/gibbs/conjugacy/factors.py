@@ -109,11 +109,11 @@ def stated_density(potential: Variable) -> tuple[Variable, Variable] | None:
 
     That is how a BUGS recurrence is written, since a PyMC variable cannot be its own parent.
     """
-    source = potential.owner.inputs[0] if is_a(potential, ViewOp) else potential
-    dist, y = getattr(source.tag, "density", (None, None))
-    if dist is None or y.broadcastable[: y.ndim - dist.owner.op.ndim_supp] != source.broadcastable:
+    if not hasattr(potential.tag, "density"):
         return None
-    return dist, y
+    dist, y = potential.tag.density
+    entries = y.broadcastable[: y.ndim - dist.owner.op.ndim_supp]
+    return (dist, y) if entries == potential.broadcastable else None
 
 
 def _factors(name: str, dist: Variable, y: Variable) -> list[Factor]:

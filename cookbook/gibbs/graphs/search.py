@@ -8,6 +8,7 @@ from itertools import product, zip_longest
 
 import numpy as np
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import graph_inputs
 
 from cookbook.gibbs.graphs.density import Density, Point
 from cookbook.gibbs.graphs.evaluation import UNDEFINED, interpret, with_data_evaluated
@@ -21,6 +22,7 @@ Loss = Callable[[Variable, np.ndarray], np.ndarray]
 # nothing, or so many entries read.
 MOST_ROUNDS, MOST_STALLS, MOST_ENTRIES = 100, 12, 300_000_000
 CLIMBS, CLASSES = 3, 10
+FEW = 30  # numbers in a point, or in its result, that are worth remembering
 
 
 class Search:
@@ -29,7 +31,7 @@ class Search:
     def __init__(self, density: Density):
         self.density = density
         self._reader = cache(self._make_reader)
-        self._prior = cache(lambda rv: interpret(density.values, density.terms[rv]))
+        self._prior = cache(lambda rv: recalling(density.values, [density.terms[rv]]))
         self._entries_read = 0
 
     def possible(self, point: Point, rvs: Sequence[Variable], rng: np.random.Generator) -> Point:
@@ -84,7 +86,7 @@ class Search:
         for power, sign in product(range(0 if "int" in rv.dtype else -2, reach), (1, -1)):
             if "int" in rv.dtype and sign == 1 and power > 1:
                 near = [point | {value: point[value] + k * 2 ** (power - 1)} for k in (0, 1, -1)]
-                here, *far = (np.isfinite(self._prior(rv)(*x.values())) for x in near)
+                here, *far = (np.isfinite(self._prior(rv)(x)[0]) for x in near)
                 if here.all() and not np.any(far):
                     return  # longer steps would all leave its support
             step = sign * 2.0**power * rng.uniform(0.51, 1, shape)
@@ -99,7 +101,7 @@ class Search:
         new = np.asarray(old + (step.round() if "int" in rv.dtype else step), old.dtype)
         trials = [new]
         if "int" in rv.dtype:  # its children may not survive a value outside its prior
-            prior = self._prior(rv)(*(point | {value: new}).values())
+            (prior,) = self._prior(rv)(point | {value: new})
             trials.insert(
                 0, np.where(np.isfinite(prior), new, old) if prior.shape == old.shape else new
             )
@@ -131,14 +133,33 @@ class Search:
         elements = independent_elements(density.model, rv) if rv.ndim else None
         indices = []
         if elements is not None:
-            terms = {owner: terms[owner] for owner in [rv, *elements]}
+            terms = {owner: density.terms[owner] for owner in [rv, *elements]}
             indices = [density.of_values(x) for x in [positions_in(rv), *elements.values()]]
         graphs = with_data_evaluated([*terms.values(), *indices], density.values)
-        function = interpret(density.values, graphs)
+        function = recalling(density.values, graphs)
 
         def read(point: Point) -> list[tuple]:
-            with np.errstate(all="ignore"):
-                values = function(*point.values())
+            values = function(point)
             return list(zip_longest(terms, values[: len(terms)], values[len(terms) :]))
 
         return read
+
+
+def recalling(values: Sequence[Variable], graphs: Sequence[Variable]) -> Callable[[Point], list]:
+    """The graphs at a point. A search among a few labels comes back to the same points often."""
+    used = list(set(graph_inputs(graphs)).intersection(values))
+    function = interpret(used, graphs)
+    known: dict[tuple | None, list] = {}
+
+    def evaluate(point: Point) -> list:
+        small = sum(point[x].size for x in used) <= FEW
+        key = tuple(point[x].tobytes() for x in used) if small else None
+        if key in known:
+            return known[key]
+        with np.errstate(all="ignore"):
+            results = function(*(point[x] for x in used))
+        if small and sum(x.size for x in results) <= FEW:
+            known[key] = results
+        return results
+
+    return evaluate

@@ -32,8 +32,15 @@ def results_of(
 
     A move must not read the variables that it has integrated out, so `ignored` ones do not count.
     """
-    read = [x for child in children(model, rv) if child not in ignored for x in child.owner.inputs]
+    read = [x for child in children(model, rv) if child not in ignored for x in _given(child)]
     return dependents(read, [rv], model.basic_RVs)
+
+
+def _given(child: Variable) -> list[Variable]:
+    """A child's parameters. A Potential may state a distribution, with a value or with limits."""
+    tag = child.tag
+    dist, *values = getattr(tag, "density", None) or getattr(tag, "probability", [child])
+    return [*dist.owner.inputs, *(x for x in values if isinstance(x, Variable))]
 
 
 def multiplier(model: pm.Model, rv: Variable, ignored: Collection[Variable]) -> Variable:

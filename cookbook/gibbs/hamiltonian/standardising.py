@@ -12,9 +12,11 @@ non-centred form, and with a large n the centred one. Each element learns its ow
 warm-up. The posterior is the same whatever they are.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
@@ -23,6 +25,7 @@ from cookbook.gibbs.graphs.evaluation import is_data, mentions
 from cookbook.gibbs.graphs.families import family, stored_parameters
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.stability import stabilised
+from cookbook.gibbs.graphs.structure import restriction
 from cookbook.gibbs.hamiltonian.predictor import multiplier, share_of
 from cookbook.gibbs.moves.base import Move
 
@@ -51,11 +54,25 @@ class Effects(NamedTuple):
         return [self.mean, self.prior_precision, self.k, self.outer, *self.conditional()]
 
 
+def _bell(model: pm.Model, rv: Variable) -> Sequence[Variable] | None:
+    """The location and scale of each unconstrained value, if its prior is roughly a Normal."""
+    name, transform = family(rv), model.rvs_to_transforms[rv]
+    if name in ("Normal", "StudentT", "Laplace", "Logistic") and not transform:
+        return stored_parameters(rv)[-2:]
+    if name == "LogNormal" and not restriction(model, rv) and transform:
+        return stored_parameters(rv)
+    if name == "ZeroSumNormal" and not restriction(model, rv) and transform:
+        return [pt.constant(0.0), stored_parameters(rv)[0]]
+    return None
+
+
 def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[Effects]:
-    """Those of `rvs` that are Normal arrays with an unknown scale, each after those it involves."""
+    """Those of `rvs` that are arrays with an unknown scale, each after those that it involves."""
     model, value_of = joint.model, joint.model.rvs_to_values
-    normal = [x for x in model.free_RVs if x in rvs and family(x) == "Normal"]
-    normal = [x for x in normal if not model.rvs_to_transforms[x]]
+    priors = {x: bell for x in model.free_RVs if x in rvs and (bell := _bell(model, x))}
+    normal = list(priors)
+    # Only a variable that is sampled on its own scale is followed into the predictor.
+    plain = [x for x in normal if not model.rvs_to_transforms[x]]
     arrays = [value_of[x] for x in normal if x.ndim]
 
     def is_free_of_arrays(*expressions: Variable) -> bool:
@@ -63,19 +80,23 @@ def hierarchical_effects(joint: Joint, rvs: list[Variable], move: Move) -> list[
 
     # Two arrays must not define each other. So a scale holds no array, and nor does the prior of
     # one that is part of another's `outer`.
-    scales = {
-        x: k if x.ndim and is_free_of_arrays(k := multiplier(model, x, joint.ignored)) else ONE
-        for x in normal
-    }
-    outers = [x for x in normal if is_free_of_arrays(*stored_parameters(x))]
+    scales = dict.fromkeys(normal, ONE)
+    for x in plain:
+        if x.ndim and is_free_of_arrays(k := multiplier(model, x, joint.ignored)):
+            scales[x] = k
+    outers = [x for x in plain if is_free_of_arrays(*priors[x])]
     outers.sort(key=lambda x: joint.example[value_of[x]].size)
     found: list[Effects] = []
     earlier: list[Variable] = []
     for rv in dict.fromkeys(outers + normal):
-        mean, sd = stored_parameters(rv)
+        mean, sd = priors[rv]
         shape = joint.example[value_of[rv]].shape
         if shape and not (is_data(sd) and is_data(scales[rv])):
-            terms = [share_of(joint, rv, other, [scales[rv], scales[other]]) for other in earlier]
+            terms = [
+                share_of(joint, rv, other, [scales[rv], scales[other]])
+                for other in earlier
+                if rv in plain
+            ]
             parts = [bare(mean), power(sd, -2), scales[rv], or_zero(plus(*terms))]
             mean, precision, k, outer = stabilised(
                 [joint.of_values(x).astype("float64") for x in parts]

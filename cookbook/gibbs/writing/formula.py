@@ -28,7 +28,6 @@ from pytensor.tensor.subtensor import (
 from cookbook.gibbs.graphs import families
 from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import interpret, is_fixed, parents
-from cookbook.gibbs.graphs.families import noise
 from cookbook.gibbs.graphs.operations import (
     GATHERS,
     SCATTERS,
@@ -89,8 +88,8 @@ class Writer(Arithmetic):
     def distribution(self, x: Variable) -> str:
         name, node = families.family(x), x.owner
         if isinstance(node.op, TruncatedRV):
-            *own, lower, upper = [i for i in node.inputs if hasattr(i, "dtype")]
-            base = noise(node.op.base_rv_op, *own[-len(node.op.base_rv_op.ndims_params) :])
+            *own, lower, upper = node.inputs
+            base = node.op.base_rv_op.make_node(*own).default_output()
             return self.notation.call(
                 "Truncated", [self.distribution(base), self(lower), self(upper)]
             )
@@ -101,7 +100,10 @@ class Writer(Arithmetic):
             )
         if not is_random(x):
             return self(x)
-        return self.notation.call(name, [self(i) for i in node.inputs if hasattr(i, "dtype")])
+        inputs = (
+            families.stored_parameters(x) if getattr(node.op, "ndims_params", None) else node.inputs
+        )
+        return self.notation.call(name, [self(i) for i in inputs if hasattr(i, "dtype")])
 
     def tidy(self, x: Variable) -> str:
         return self(tidied(x, self.names))
