@@ -18,7 +18,7 @@ from cookbook.bugs.graph.graph import Graph
 from cookbook.bugs.language.grammar import parse
 from cookbook.bugs.language.meaning import dialect_of, resolved
 from cookbook.bugs.language.syntax import Program
-from cookbook.bugs.script.page import wrapped
+from cookbook.bugs.script.wrapping import wrapped
 from cookbook.bugs.script.writer import Writer
 from cookbook.errors import InputError
 

@@ -33,7 +33,9 @@ def with_observables(pieces: list[Piece]) -> list[Piece]:
         if piece.role is Role.UNKNOWN:
             changes = {piece: [piece.changed(Role.LOGICAL, value=value, stochastic=False)]}
         else:
-            holds = call("is near", piece.relation.target, value)
+            holds = call(
+                "==" if function.name == "dinterval" else "is near", piece.relation.target, value
+            )
             constraint = piece.changed(Role.CONSTRAINT, value=holds, stochastic=False)
             rewrite = _solved if function.name == "dsum" else _censored
             with located(piece.relation, piece.rows):

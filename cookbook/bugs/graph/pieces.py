@@ -69,9 +69,13 @@ class Piece:
                 self.role,
                 self.evaluator,
             )
-            for x, which in [(condition, holds), (call("is not", condition), ~holds)]
+            for x, which in [(condition, holds), (_opposite(condition), ~holds)]
         )
         return [yes], [no]
+
+
+def _opposite(condition: Expr) -> Expr:
+    return call("!=", *condition.parts) if is_call(condition, "==") else call("is not", condition)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def applied(name: str, args: Sequence[Code]) -> Code:
         return vectors.reduced(name, args[0])
     if name in vectors.WRITERS:
         return vectors.WRITERS[name](*args)
+    if name == "dinterval" and not (args[0].core or args[1].core):
+        return applied(">", args)
     if name == "inprod":
         a, b = (numeric(c.squeezed(x)) for x in args)
         if a.core != b.core:

@@ -89,6 +89,8 @@ class Expressions:
 
     def _reference(self, ref: Ref) -> Code:
         read = self.reads[ref]
+        if number := self.storage.number(read):
+            return c.with_rank(number, self.values(ref).ndim - 1, ref.name)
         if self.frame.listed and (same := self.storage.same_rows(read)):
             return same
         view = self.storage.view(ref, read)
@@ -107,7 +109,7 @@ class Expressions:
     def _running_sum(self, ref: Ref) -> Code | None:
         """sum(x[1:i]) is an element of a cumulative sum."""
         ranges = [(k, x.parts) for k, x in enumerate(ref.indices) if x and is_call(x, ":")]
-        if len(ranges) != 1 or not self.reads[ref].fixed:
+        if len(ranges) != 1 or not self.reads[ref].fixed or self.reads[ref].elements.shape[1] < 2:
             return None
         ((axis, (lower, upper)),) = ranges
         last = Ref(ref.name, (*ref.indices[:axis], upper, *ref.indices[axis + 1 :]))

@@ -5,7 +5,8 @@ import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
-WIDTH, INDENT = 100, "    "
+from cookbook.bugs.script.wrapping import INDENT, wrapped
+
 RESERVED = {
     *keyword.kwlist,
     *["np", "pm", "pt", "bugs", "special", "data", "model", "rows", "draws"],
@@ -58,39 +59,3 @@ class Page:
         self.depth, self.bound = self.depth + 1, {}
         yield
         self.depth, self.bound = self.depth - 1, {}
-
-
-def wrapped(statement: str, indent: str) -> list[str]:
-    """The statement, broken over several lines if it is too long for one."""
-    if len(indent + statement) <= WIDTH:
-        return [indent + statement]
-    left, equals, right = statement.partition(" = ")
-    left, right = (left + equals, right) if equals else ("", left)
-    call = re.fullmatch(r"([\w.]+\()(.*)\)", right)
-    if not call or min(_depths(call[2])) < 0:
-        call = re.fullmatch(r"()(.*)", right)
-    assert call
-    inside = _broken(call[2], WIDTH - len(indent + INDENT))
-    return [indent + left + (call[1] or "("), *(indent + INDENT + x for x in inside), indent + ")"]
-
-
-def _depths(text: str) -> Iterator[int]:
-    depth = 0
-    yield depth
-    for mark in text:
-        yield (depth := depth + (mark in "([{") - (mark in ")]}"))
-
-
-def _broken(text: str, width: int) -> list[str]:
-    """Lines that end after a comma or before a sign, as far out of brackets as they can."""
-    lines, depths = [], list(_depths(text))
-    breaks = [
-        m.start() for m in re.finditer(r"(?<=,) | (?=[-+] (?!1})|[*/&|] |for |if |and )", text)
-    ]
-    start = 0
-    while len(text) - start > width and (later := [k for k in breaks if k > start]):
-        fitting = [k for k in later if k - start <= width] or later[:1]
-        end = min(fitting, key=lambda k: (depths[k], text[k - 1] != ",", text[k + 1] in "*/", -k))
-        lines.append(text[start:end])
-        start = end + 1
-    return [*lines, text[start:]]

@@ -52,7 +52,12 @@ class Placing:
             word = "observed" if piece.role is Role.OBSERVED else "missing"
         ends = [(x.min() + 1, x.max() + 1) for x in _coordinates(piece)]
         box = ",".join(f"{a}" if a == b else f"{a}:{b}" for a, b in ends)
-        wish = f"{array.name}_{word}" if word else f"{array.name}[{box}]"
+        is_box = not self.looping and piece.elements.size == np.prod([b - a + 1 for a, b in ends])
+        wish = (
+            f"{array.name}[{box}]"
+            if is_box and box and not word
+            else f"{array.name}_{word or 'part'}"
+        )
         return self.labels((piece, word), wish)
 
     def place(self, write: Expressions, value: Code, named: bool = False) -> None:
@@ -82,7 +87,8 @@ class Placing:
                 self._offer(write, target, value)
             if tiled:
                 self._tiles[piece] = f"{value}" if target.layout else f"[{value}]"
-            self.storage.waiting[array.name].append((target.text, target.fitted(value)))
+            if value.literal != 0:  # A tensor starts as zeros.
+                self.storage.waiting[array.name].append((target.text, target.fitted(value)))
             if not (boxed and (named or value.literal is not None)) and (
                 self.looping or self.left[array.name] > 1
             ):

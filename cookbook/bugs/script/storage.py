@@ -12,9 +12,18 @@ import numpy as np
 from cookbook.bugs.graph.arrays import Array
 from cookbook.bugs.graph.graph import Graph
 from cookbook.bugs.graph.pieces import Piece, Read
-from cookbook.bugs.language.code import Code, listed
+from cookbook.bugs.language.code import Code, listed, literal
 from cookbook.bugs.language.distributions import DISTRIBUTIONS
-from cookbook.bugs.language.syntax import Call, Expr, Ref, is_call, references, shifted, walk
+from cookbook.bugs.language.syntax import (
+    Call,
+    Expr,
+    Number,
+    Ref,
+    is_call,
+    references,
+    shifted,
+    walk,
+)
 from cookbook.bugs.script.page import Page
 
 
@@ -41,7 +50,9 @@ class Storage:
         self.integers = _used_as_integers(graph.pieces)
         reads = list(reads)
         self.read_alone = {x.owners[0] for x in reads if len(x.owners) == 1 and not x.has_data}
-        self.read_fixed = {y.array.name for x in reads if not x.random for y in x.owners}
+        self.read_fixed = {
+            y.array.name for x in reads if not (x.random or self.number(x)) for y in x.owners
+        }
         for name in sorted(graph.arrays, key=lambda name: "." in name):
             self.name(name)
 
@@ -64,17 +75,17 @@ class Storage:
         return self.name(array.name)
 
     def is_integer(self, array: Array) -> bool:
-        whole = (
-            array.known.all() and (abs(array.values) < 2**31).all() and not (array.values % 1).any()
-        )
-        return bool(array.name in self.integers and whole)
+        """Whether to hold its constants as integers, in which a node that is never read is 0."""
+        if array.name not in self.integers or (self.is_random(array) and not array.known.all()):
+            return False
+        values = array.values[array.known]
+        return bool((abs(values) < 2**31).all() and not (values % 1).any())
 
     def constants(self, name: str) -> View:
         array = self.graph.arrays[name]
         if name not in self.fixed:
             own, kind = self.constants_name(array), int if self.is_integer(array) else float
             if array.given is not None:
-                kind = float if np.isnan(array.given).any() else kind
                 self.loading.append(f"{own} = {self._loaded(array, kind)}")
             elif kind is int:
                 self.page.write(f"{own} = np.zeros({self.shape(array)}, int)")
@@ -87,6 +98,9 @@ class Storage:
 
     def _loaded(self, array: Array, kind: type) -> str:
         given, same = f'data["{array.name}"]', self.data[array.name].shape == array.shape
+        if kind is int and np.isnan(self.data[array.name]).any():
+            shape = f".reshape({listed(array.shape)})" * (not same)
+            return f"np.nan_to_num(np.array({given}, float)).astype(int){shape}"
         if not array.shape:
             return f"{kind.__name__}({given if same else f'np.squeeze({given})'})"
         return f"np.array({given}, {kind.__name__})" + f".reshape({listed(array.shape)})" * (
@@ -132,6 +146,18 @@ class Storage:
             ends += family.support.between if family else (-np.inf, np.inf)
         kind = int if whole else float
         return Code(self.name(array.name), kind=kind, random=True, between=(min(ends), max(ends)))
+
+    def number(self, read: Read) -> Code | None:
+        """The number itself, where that spares an array of unknowns its NumPy twin."""
+        if len(read.owners) != 1 or read.has_data or read.elements.shape[1] != 1:
+            return None
+        piece = read.owners[0]
+        value = piece.relation.value
+        return (
+            literal(value.value)
+            if isinstance(value, Number) and self.is_random(piece.array)
+            else None
+        )
 
     def view(self, ref: Ref, read: Read) -> View:
         if not read.random:

@@ -15,10 +15,11 @@ from cookbook.bugs.language import code as c
 from cookbook.bugs.language.code import Code, aligned
 from cookbook.bugs.script.expressions import Expressions
 from cookbook.bugs.script.frames import Turns
-from cookbook.bugs.script.page import INDENT, Page, wrapped
+from cookbook.bugs.script.page import Page
 from cookbook.bugs.script.placing import Placing
 from cookbook.bugs.script.storage import Storage
 from cookbook.bugs.script.variables import Variables
+from cookbook.bugs.script.wrapping import INDENT, wrapped
 
 
 class Writer:

@@ -9,6 +9,8 @@ import pandas as pd
 # Where a MultiBUGS example is not NAMEmodel with NAMEdata and the first table of NAME.
 IRREGULAR = {
     "BeetlesProbit": {"data": ["Beetlesdata"], "inits": "Beetlesinits"},
+    "Blockers": {"model": "on the page"},  # Its file has t effects, but its table Normal ones.
+    "Eyetracking": {"table": 1},
     "HepatitisME": {"page": "Hepatitis", "table": 1},
     "Hips2": {"data": ["Hipsdata"]},
     "Hips3": {"data": ["Hipsdata3"]},

@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,8 @@ def jags(example, seconds):
             if least >= ENOUGH or longer < 2:
                 break
             thin = int(thin * longer)
-    return found
+    # One example has initial values that JAGS refuses.
+    return found if found or not example.inits else jags(replace(example, inits=[]), seconds)
 
 
 def _jags(example, modules, thin, seconds):
