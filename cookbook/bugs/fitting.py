@@ -87,9 +87,15 @@ def fit(
     failure, steps = None, []
     if model.free_RVs and recorded:
         steps = cb.derive(model)
+        options |= {"chains": chains, "random_seed": seed, "model": model, "var_names": recorded}
         initvals = [starts[k % len(starts)][0] for k in range(chains)] if starts else None
-        options |= {"chains": chains, "random_seed": seed, "initvals": initvals}
-        result, failure = _sampled(steps, model, recorded, options)
+        try:
+            result, failure = _sampled(steps, options | {"initvals": initvals})
+        except NoStartError as error:
+            # WinBUGS starts even where the density is zero, so old files may have such values.
+            problem = str(error).partition(": ")[2].partition(". ")[0]
+            notes.append(f"The initial values are not used, since there {problem}.")
+            result, failure = _sampled(steps, options)
     else:
         notes.append("The data fix every monitored node, so nothing was sampled.")
         result = _unsampled(model, recorded)
@@ -114,16 +120,18 @@ def _observations(translation: Translation) -> int:
     return sum(x.rows.size for x in translation.graph.pieces if x.role is Role.OBSERVED)
 
 
-def _sampled(
-    steps: Any, model: Any, recorded: list[str], options: dict[str, Any]
-) -> tuple[xr.DataTree, str | None]:
+def _sampled(steps: Any, options: dict[str, Any]) -> tuple[xr.DataTree, str | None]:
     """The draws, and the message of a gross failure to converge."""
     try:
-        return cb.sample(steps, model=model, var_names=recorded, **options), None
+        return cb.sample(steps, **options), None
     except cb.ConvergenceError as error:
         return cast(xr.DataTree, error.result), str(error)
     except NoStartError as error:
-        raise InputError(str(error).replace("`initvals`", "the initial values")) from None
+        if options.get("initvals"):
+            raise
+        raise InputError(
+            str(error).replace("`initvals`", "initial values that suit them")
+        ) from None
     except IndexError as error:
         raise InputError("an index that depends on an unknown node went out of range") from error
     except FloatingPointError as error:

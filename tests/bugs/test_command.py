@@ -178,6 +178,10 @@ def test_long_recurrences_and_censoring_have_their_exact_posteriors():
     assert_agrees(posterior["time"][..., 2], mean=4 + rate.expect(lambda x: 1 / x))
 
 
-def test_an_impossible_start_is_named():
-    with pytest.raises(InputError, match=r"density of s.* is zero.*the initial values"):
-        bugs.fit("model { s ~ dunif(0, 1)  y ~ dnorm(0, s) }", {"y": 1}, {"s": 2})
+def test_impossible_starts_are_set_aside_and_impossible_data_are_named():
+    program = "model { s ~ dunif(0, 1)  y ~ dunif(0, s) }"
+    with pytest.raises(InputError, match=r"density of .*y is zero.* give initial values"):
+        bugs.fit(program, {"y": 2}, {"s": 3})
+    result = bugs.fit(program, {"y": 0.5}, {"s": 0.2}, random_seed=1, progressbar=False)
+    assert "initial values are not used, since there the density of y" in result.attrs["notes"]
+    assert_agrees(result["posterior"]["s"], mean=0.5 / np.log(2))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cookbook.bugs.language.code import ANYTHING, ATOM, COMPARISON, SIGN, SUM
+from cookbook.bugs.language.code import ANYTHING, ATOM, COMPARISON, SIGN
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ FUNCTIONS = {name: F(f"{{m}}.{name}({{0}})") for name in f"{NAMESAKES} tan tanh 
     "interp.lin": F("bugs.interpolated({0}, {1}, {2})", (0, 1, 1)),
     "inverse": F("{m}.linalg.inv({0})", (2,), 2),
     "logdet": F("{m}.linalg.slogdet({0})[1]", (2,)),
-    "order": F("{m}.argsort({0}, stable=True) + 1", (1,), 1, binding=SUM, kind=int),
+    "order": F("bugs.order({0})", (1,), 1, kind=int),
     "rank": F("bugs.ranks({0})", (1,), 1, kind=int),
     "sort": F("{m}.sort({0})", (1,), 1),
     # The rest are the translator's own, and a space keeps their names from a program.

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+LONGEST_COMPARED = 300
+
 
 def _library(*args: Any) -> Any:
     if not any(hasattr(x, "owner") for x in args):
@@ -35,21 +37,29 @@ def rounded(x: Any, digits: Any = 0) -> Any:
 def ranks(x: Any) -> Any:
     """Each element's place in its vector, from 1 for the least. Ties go by position."""
     m = _library(x)
-    return m.argsort(m.argsort(x, stable=True), stable=True) + 1
+    if m is np or (x.type.shape[-1] or 0) > LONGEST_COMPARED:
+        return m.argsort(m.argsort(x, stable=True), stable=True) + 1
+    # Comparing every pair needs no sort to be compiled, and a compiled sort does not keep ties.
+    places, own, other = m.arange(x.shape[-1]), x[..., None], x[..., None, :]
+    return m.where(places <= places[:, None], other <= own, other < own).sum(axis=-1)
+
+
+def order(x: Any) -> Any:
+    """The positions, from 1, of each vector's elements from the least to the greatest."""
+    m = _library(x)
+    if m is np or (x.type.shape[-1] or 0) > LONGEST_COMPARED:
+        return m.argsort(x, stable=True) + 1
+    places = 1 + m.arange(x.shape[-1])
+    return (m.eq(ranks(x)[..., None, :], places[:, None]) * places).sum(axis=-1)
 
 
 def element(vectors: Any, place: Any) -> Any:
     """The element of each vector at its `place`, which counts from 1."""
     m = _library(vectors, place)
     place = index(m.round(place + np.float64(0)).astype("int64") - 1)
-    if not place.ndim or vectors.ndim == 1:
-        return (vectors if m is np else m.as_tensor(vectors))[..., place]
-    batch = max(vectors.ndim - 1, place.ndim)
-    vectors, place = (
-        vectors[(None,) * (batch + 1 - vectors.ndim)],
-        place[(None,) * (batch - place.ndim)],
-    )
-    return m.take_along_axis(vectors, place[..., None], axis=-1)[..., 0]
+    vectors, batch = vectors if m is np else m.as_tensor(vectors), vectors.ndim - 1
+    rows = [m.arange(vectors.shape[k])[:, *[None] * (batch - 1 - k)] for k in range(batch)]
+    return vectors[..., place] if not place.ndim else vectors[*rows, place]
 
 
 def index(place: Any) -> Any:

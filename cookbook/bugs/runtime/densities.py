@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random.type import RandomType
 
-from cookbook.bugs.runtime.arrays import element, times
+from cookbook.bugs.runtime.arrays import times
 from cookbook.errors import InputError
 from cookbook.gibbs.graphs.entries import by_entry
 from cookbook.gibbs.graphs.evaluation import interpret, parents, simulate
@@ -46,7 +46,8 @@ def logp(dist: Any, x: Any) -> Any:
     """The log density, in a form that shows which elements each of its entries involves."""
     x = _point(dist, x)
     if family(dist) == "Categorical":
-        found = pt.log(element(stored_parameters(dist)[0], x + 1))
+        (p,) = stored_parameters(dist)
+        found = pt.log(pt.where(pt.eq(pt.arange(p.shape[-1]), x[..., None]), p, 0).sum(axis=-1))
     else:
         found = _by_entry(dist, pm.logp(dist, x, warn_rvs=False))
     found.tag.density = dist, x

@@ -16,9 +16,11 @@ IRREGULAR = {
     "Hips3": {"data": ["Hipsdata3"]},
     "Hips4": {"data": ["Hipsdata4"]},
     "Ratsmiss": {"model": "Rats", "page": "Rats", "table": 1, "inits": "Ratsinits"},
+    "Salm": {"model": "on the page"},  # Its file does not divide the dose by 1,000.
     "Stagnantc": {"page": "Stagnant"},
     "Stagnant": {"table": None},  # Its page shows that the chains do not mix, and has no table.
     "Surgicalrand": {"page": "Surgical", "table": 1},
+    "t-df": {"table": 1},
 }
 
 
