@@ -11,8 +11,8 @@ _HOMES = {
     "files": "write",
     # What a translated script may call.
     "runtime.arrays": (
-        "by_column element index interpolated joined mean normalized order ranks recurrence rounded "
-        "sd spans times"
+        "by_column element index interpolated joined mean normalized order ranks recurrence "
+        "rounded sd spans times"
     ),
     "runtime.densities": "cdf density deviance drawn fractional log_between logp quantile value",
     "runtime.families": (

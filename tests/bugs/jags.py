@@ -63,13 +63,12 @@ def disagreements(translation, program):
     JAGS's deviance is then -2 times the joint log density, which ours may miss by a constant.
     """
     graph, found, gaps, sizes = translation.graph, [], [], []
-    stochastic = set(re.findall(r"([\w.]+)\s*(?:\[[^~\n;{}]*\])?\s*~", program))
     logical = {x.array.name for x in graph.pieces if x.role is Role.LOGICAL and x.random}
     for values, logp in states(translation):
         data = dict(translation.data)
-        for piece in (x for x in graph.pieces if x.random and x.array.name in stochastic):
+        for piece in (x for x in graph.pieces if x.random):
             name = piece.array.name
-            solved = piece.role is Role.LOGICAL and re.search(rf"dsum\(.*\b{name}\b", program)
+            solved = piece.role is Role.LOGICAL and re.search(rf"dsum\([^)]*\b{name}\b", program)
             if piece.is_stochastic or solved:
                 data[name] = np.array(data.get(name, np.full(piece.array.shape, np.nan)))
                 data[name].put(piece.elements, np.ravel(values[name])[piece.elements])

@@ -82,7 +82,7 @@ def test_a_whole_run(files, tmp_path, capsys):
     assert "The initial values of gap are not used" in shown.out
     assert main(again) == 0
     header = next(x for x in capsys.readouterr().out.splitlines() if "ESS" in x)
-    assert header.split() == "node mean sd MC error 2.5% median 97.5% ESS R-hat".split()
+    assert " ".join(header.split()) == "node mean sd MC error 2.5% median 97.5% ESS R-hat"
     assert sorted(x.name for x in tmp_path.glob("out/CODAchain*")) == [
         "CODAchain1.txt",
         "CODAchain2.txt",

@@ -14,7 +14,7 @@ ROWS = [[1, 2, 3], [4, 5, 6]]
 MATRICES = [
     "Y <- structure(c(1, 4, 2, 5, 3, 6), .Dim = c(2, 3))",
     '"Y" <-\nstructure(c(1, 4, 2, 5, 3, 6), .Dim = as.integer(c(2,\n3)))',
-    '`Y` = structure(c(1L, 4L, 2L, 5L, 3L, 6L), dim = 2:3, dimnames = list(NULL, c("a", "b", "c")))',
+    '`Y` = structure(c(1L, 4L, 2L, 5L, 3L, 6L), dim = 2:3, dimnames = list(c("a", "b"), NULL))',
     "Y <- structure(.Data = c(1, 4, 2, 5, 3, 6), .Dim = c(2, 3))",
     "Y <- matrix(1:6, nrow = 2, byrow = TRUE)",
     "Y <- matrix(c(1, 4, 2, 5, 3, 6), ncol = 3)",
@@ -121,7 +121,8 @@ def test_a_slip_is_named(text, message):
         bugs.read_data(text)
 
 
-WORDS = "list( c( structure( matrix( rep( array( ) ) , , = <- x y .Data .Dim dim NA 1 2L 3:1 -0.5 'a' \n x[] y[,2] END"
+WORDS = "list( c( structure( matrix( rep( array( ) ) , , = <- x y .Data .Dim dim NA 1 2L 3:1 -0.5"
+WORDS += " 'a' \n x[] y[,2] END"
 
 
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)

@@ -19,40 +19,79 @@ LOOP = "for (i in 1:n) {\n"
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (LOOP + "y[i] ~ dnorm(x[g[i]], 1) }", "line 3, y[3]: the index of x is 4, out of the range 1 to 3"),
-        (LOOP + "y[i] ~ dnorm(y[i - 1], 1) }", "line 3, y[1]: the index of y is 0, out of the range"),
+        (
+            LOOP + "y[i] ~ dnorm(x[g[i]], 1) }",
+            "line 3, y[3]: the index of x is 4, out of the range 1 to 3",
+        ),
+        (
+            LOOP + "y[i] ~ dnorm(y[i - 1], 1) }",
+            "line 3, y[1]: the index of y is 0, out of the range",
+        ),
         (LOOP + "x[i + 1] ~ dnorm(0, 1) }", "line 3, x[4]: the index of x is 4"),
         (LOOP + "y[i - 1] <- 1 }", "line 3, y[0]: its index is 0"),
         (LOOP + "y[i] <- x[i / 2] }", "line 3, y[1]: an index of x is 0.5, which is not a whole"),
-        (LOOP + "y[i] <- x[i] }\ny[2] ~ dnorm(0, 1)\ny[2] ~ dexp(1)", "line 5, y[2]: it is defined twice, here and on line 4"),
+        (
+            LOOP + "y[i] <- x[i] }\ny[2] ~ dnorm(0, 1)\ny[2] ~ dexp(1)",
+            "line 5, y[2]: it is defined twice, here and on line 4",
+        ),
         (LOOP + "y ~ dnorm(0, 1) }", "line 3, y: it is defined twice, in two turns of the loop"),
         ("u ~ dexp(1)\ny <- u\ny ~ dexp(1)", "line 4, y: it is defined twice, here and on line 3"),
         ("u ~ dexp(1)\nn <- u", "line 3, n: n is defined twice: here with <-, and in the data"),
         ("n <- 4", "line 2, n: n is defined twice"),
         ("y ~ dnorm(Mu, 1)\nmu <- 1", "line 2, y: Mu is never defined"),
-        (LOOP + "y[i] ~ dnorm(gap[i], 1) }", "line 3, y[2]: gap[2] is never defined: it is NA in the data"),
+        (
+            LOOP + "y[i] ~ dnorm(gap[i], 1) }",
+            "line 3, y[2]: gap[2] is never defined: it is NA in the data",
+        ),
         ("b[2] ~ dexp(1)\ns <- sum(b[])", "line 3, s: b[1] is never defined"),
-        ("a ~ dnorm(b, 1)\nb <- 2 * a", "line 2, a: there is a cycle: a depends on b, which depends on a"),
+        (
+            "a ~ dnorm(b, 1)\nb <- 2 * a",
+            "line 2, a: there is a cycle: a depends on b, which depends on a",
+        ),
         ("a <- b\nb <- a", "line 2, a: there is a cycle"),
-        (LOOP + "y[i] ~ dnorm(mean(y[]), 1) }", "line 3, y[1]: there is a cycle: y[1] depends on y[1]"),
-        ("k ~ dpois(1)\nfor (i in 1:k) { y[i] <- 1 }", "line 3, y[i]: the loop over i needs k, which the data do not fix"),
+        (
+            LOOP + "y[i] ~ dnorm(mean(y[]), 1) }",
+            "line 3, y[1]: there is a cycle: y[1] depends on y[1]",
+        ),
+        (
+            "k ~ dpois(1)\nfor (i in 1:k) { y[i] <- 1 }",
+            "line 3, y[i]: the loop over i needs k, which the data do not fix",
+        ),
         ("k ~ dcat(x)\ny <- sum(x[1:k])", "line 3, y: the end of a range needs k"),
-        ("k ~ dbern(0.5)\ny <- x[k]", "line 3, y: k can be 0, which is out of range as an index of x"),
+        (
+            "k ~ dbern(0.5)\ny <- x[k]",
+            "line 3, y: k can be 0, which is out of range as an index of x",
+        ),
         ("y <- M[1]", "the program gives M 1 index, but it is a 2 by 2 array"),
-        ("y[1] <- 1\nz <- y[1, 1]", "line 3, z: the number of indices of y is 2 here, and 1 earlier"),
-        ("y[1:2] <- x", "line 2, y[]: the left side is a vector of 2, but the right is a vector of 3"),
+        (
+            "y[1] <- 1\nz <- y[1, 1]",
+            "line 3, z: the number of indices of y is 2 here, and 1 earlier",
+        ),
+        (
+            "y[1:2] <- x",
+            "line 2, y[]: the left side is a vector of 2, but the right is a vector of 3",
+        ),
         ("y <- x + M", "line 2, y: + cannot combine a vector of 3 with a 2 by 2 array"),
         ("y ~ dnorm(x, 1)", "line 2, y: the mean of dnorm must be a single number"),
         ("x ~ dnorm(0, 1)", "line 2, x: dnorm is for one node, not 3"),
         ("y ~ dmnorm(x, M)", "line 2, y: the sizes of the arguments of dmnorm do not fit"),
         ("y ~ dnorm(0, -1)", "line 2, y: the precision of dnorm is -1, but must be positive"),
         ("y ~ dunif(2, 1)", "line 2, y: its lower limit, 2, is above its upper one"),
-        (LOOP + "x[i] ~ dbern(0.5) }", "line 3, x[2]: the data give 2, but a node with dbern must be 0 or 1"),
-        (LOOP + "g[i] ~ dbin(0.5, n) }", "line 3, g[3]: the data give 4, which is above its upper limit"),
+        (
+            LOOP + "x[i] ~ dbern(0.5) }",
+            "line 3, x[2]: the data give 2, but a node with dbern must be 0 or 1",
+        ),
+        (
+            LOOP + "g[i] ~ dbin(0.5, n) }",
+            "line 3, g[3]: the data give 4, which is above its upper limit",
+        ),
         (LOOP + "g[i] ~ dcat(x) }", "line 3, g[3]: the data give class 4, but there are only 3"),
         ("n ~ dinterval(0, x)", "line 2, n: the data contradict its arguments"),
         ("y ~ dnorm(0)", "line 2, y: dnorm takes 2 arguments, not 1"),
-        ("y ~ dnrom(0, 1)", "line 2, y: there is no distribution called dnrom; did you mean dnorm?"),
+        (
+            "y ~ dnrom(0, 1)",
+            "line 2, y: there is no distribution called dnrom; did you mean dnorm?",
+        ),
         ("y <- cut(n)", "line 2, y: cut is not supported"),
         ("y <- ode.solution(n)", "line 2, y: ode.solution is not supported"),
         ("D(y, t) <- 1", "line 2: differential equations"),
@@ -76,7 +115,7 @@ LOOP = "for (i in 1:n) {\n"
         ("#" * 200_001, "too many characters"),
     ],
     ids=lambda text: text[:40],
-)  # fmt: skip
+)
 def test_a_slip_is_named(body, message):
     with pytest.raises(InputError, match=re.escape(message)):
         bugs.translate(f"model {{\n{body}\n}}", DATA)
@@ -93,7 +132,8 @@ def test_data_under_a_mistyped_name_are_not_ignored():
 
 
 def test_names_and_comments_stay_data():
-    names = "np pm pt bugs data model build range len int lambda import None exec a.b a_b rows chain draw"
+    names = "np pm pt bugs data model build range len int lambda import None exec a.b a_b"
+    names += " rows chain draw"
     chain = [
         f"{b} ~ dnorm({a} + i.1[2], 1)"
         for a, b in zip(["0", *names.split()], names.split(), strict=False)

@@ -60,7 +60,7 @@ def applied(name: str, args: Sequence[Code]) -> Code:
         return blank.like(text, binding, kind=bool, between=(0, 1))
     if name == "is not":
         x = _truth(args[0])
-        return x.like(f"np.logical_not({x})") if x.weak else x.like(f"~{x:a}", c.SIGN)
+        return x.like(f"~{x:a}", c.SIGN)
     if name == "neg":
         x = numeric(args[0])
         between = (-x.between[1], -x.between[0])
@@ -170,7 +170,9 @@ def _comparison(name: str, args: Sequence[Code], blank: Code) -> Code:
 
 
 def _truth(x: Code) -> Code:
-    return x if x.kind is bool else _comparison("!=", [x, c.literal(0)], x)
+    """`x` as true or false, of a type that both NumPy and PyTensor can negate and combine."""
+    x = x if x.kind is bool else _comparison("!=", [x, c.literal(0)], x)
+    return x.like(f"np.bool_({x})", weak=False) if x.weak else x
 
 
 def _choice(test: Code, yes: Code, no: Code, blank: Code) -> Code:
