@@ -46,7 +46,9 @@ class Run:
         self.options = cores, progressbar
         stats = {name: x for move in moves for name, x in move.stats.items()}
         self.names = [x.name for x in kept], list(stats)
-        values = [stabilised(joint.of_values(x)) for x in kept]
+        # Deterministics often share most of their graph, so they are rewritten together.
+        free = [stabilised(joint.of_values(x)) for x in kept if x in self.model.free_RVs]
+        values = free + stabilised([joint.of_values(x) for x in kept[len(free) :]])
         sweep = Sweep(joint, moves, [*values, *stats.values()])
         large = draws is None and sweep.kernel.size(starts[0] | sweep.memory) > LARGE
         self.tune = TUNE_IF_LARGE if large else TUNE

@@ -131,6 +131,7 @@ def test_linear_algebra_on_small_matrices_and_large(largest, monkeypatch):
             graphs += [linalg.solve_triangular(x, y, lower=lower, b_ndim=ndim)]
             graphs += [linalg.cho_solve((x, lower), y, b_ndim=ndim)]
         graphs += [z.cumsum(), stack.cumsum(1), m.cumsum(), v[:0].cumsum()]
+        graphs += [pt.sort(z), pt.argsort(z, stable=True), pt.sort(stack, 1), pt.sort(pt.log(v))]
     rng = np.random.default_rng(0)
     states = [random_state(rng, 0) | {stack: rng.normal(size=(3, 4, 4))} for _ in range(4)]
     states[0][m][0, 0] = 1e-3  # so elimination must swap rows

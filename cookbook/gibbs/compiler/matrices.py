@@ -1,4 +1,4 @@
-"""Running sums, and linear algebra on small matrices, as plain loops.
+"""Running sums, short sorts and the algebra of small matrices, as plain loops.
 
 On a 2 by 2 matrix, LAPACK takes a second to compile and spends its time on the call itself.
 A matrix that is singular or not positive definite gives NaN or infinity, which a step rejects.
@@ -12,6 +12,7 @@ from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.op import Op
 from pytensor.tensor.extra_ops import CumOp
 from pytensor.tensor.linalg import Cholesky, CholeskySolve, MatrixInverse, Solve, SolveTriangular
+from pytensor.tensor.sort import ArgSortOp, SortOp
 
 from cookbook.gibbs.compiler.source import Source
 from cookbook.gibbs.graphs.shapes import shape_of, spread
@@ -41,10 +42,16 @@ class InPlace(Op):
 def as_routines(node: Apply, lengths: Callable[[Variable], Sequence[float]]) -> Variable | None:
     """The node's result by the routines below, if they can do it."""
     op, out, (a, *rest) = getattr(node.op, "core_op", node.op), node.outputs[0], node.inputs
-    if isinstance(op, CumOp) and op.mode == "add" and a.dtype in ("float64", "int64"):
+    # In a stack, an operation counts its axis from that of one member.
+    alone = op is node.op
+    if alone and isinstance(op, CumOp) and op.mode == "add" and a.dtype in ("float64", "int64"):
         rows = pt.moveaxis(a, op.axis, -1)[..., None]
         sums = rows if a.broadcastable[op.axis] else InPlace(running_sum)(rows)
         return pt.moveaxis(sums.squeeze(-1), -1, op.axis)
+    if alone and isinstance(op, SortOp | ArgSortOp) and lengths(a)[op.axis] <= LARGEST:
+        x = pt.moveaxis(a, op.axis, -1)
+        items = x if isinstance(op, SortOp) else pt.arange(shape_of(x)[-1])
+        return pt.moveaxis(in_order(x, items), -1, op.axis)
     known = Cholesky | CholeskySolve | MatrixInverse | Solve | SolveTriangular
     if not isinstance(op, known) or out.dtype != "float64" or a.dtype != "float64":
         return None
@@ -66,6 +73,15 @@ def as_routines(node: Apply, lengths: Callable[[Variable], Sequence[float]]) -> 
     else:
         return None
     return x.squeeze(-1) if op.b_ndim == 1 else x
+
+
+def in_order(x: Variable, items: Variable) -> Variable:
+    """`items` in the order of `x`, with NaN last. An element's place is the count before it."""
+    places = pt.arange(shape_of(x)[-1])
+    own, other = x[..., None], x[..., None, :]
+    less = (other < own) | (pt.isnan(own) & ~pt.isnan(other))
+    ranks = (less | (~less.mT & (places < places[:, None]))).sum(-1)
+    return pt.switch(pt.eq(ranks[..., None, :], places[:, None]), items[..., None, :], 0).sum(-1)
 
 
 def solved(a: Variable, b: Variable) -> Variable:

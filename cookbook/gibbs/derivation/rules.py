@@ -47,6 +47,13 @@ class Unclaimed(Blanket):
         drawn = parents([self.proof.conditional]) if self.is_exact else []
         return any(family(x) in ("Normal", "MvNormal") for x in drawn)
 
+    @property
+    def holds_scales(self) -> bool:
+        """Whether it is a few variances or precisions, each of many Normal effects."""
+        effects = [x for x in self.children if x in self.model.free_RVs and family(x) == "Normal"]
+        many = any(lengths_of(x).prod() > lengths_of(self.var).prod() for x in effects)
+        return many and family(self.var) in ("Gamma", "InverseGamma")
+
 
 # A rule yields steps for the variables that it claims.
 Rule = Callable[[list[Unclaimed]], Iterator[Step]]
@@ -112,10 +119,12 @@ def simulate_forward(model: pm.Model, taken: Collection[Variable] = ()) -> Forwa
 def follow_gradient(unclaimed: list[Unclaimed]) -> Iterator[Step]:
     """One Hamiltonian step for each set of connected variables on which Gibbs steps would crawl.
 
-    Arrays with an exact draw keep it unless they are Normal, since only those are standardised.
+    An array with an exact draw keeps it unless it is Normal, or holds the scales of larger ones.
     """
     smooth = [
-        x for x in unclaimed if is_smooth(x) and (x.var.ndim == 0 or x.is_normal or not x.is_exact)
+        x
+        for x in unclaimed
+        if is_smooth(x) and (x.var.ndim == 0 or x.is_normal or not x.is_exact or x.holds_scales)
     ]
     for group in connected(smooth, lambda x: [x.var, *x.children]):
         if (

@@ -42,6 +42,8 @@ def move(node: Apply, labels: Sequence[Variable]) -> Variable:
 
 def _indexed(label: Variable, keys: Sequence[Any], ndim: int) -> Variable:
     """`label[keys]`, with no indexing of its last axes if they have length one."""
+    if not keys:
+        return label
     flat = label.broadcastable
     keys = [_first(key) if flat[axis] else key for axis, key in enumerate(keys)]
     kept = max((axis + 1 for axis in range(label.ndim) if not flat[axis]), default=0)
