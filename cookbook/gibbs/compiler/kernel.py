@@ -12,10 +12,10 @@ from pytensor.graph.traversal import toposort
 
 from cookbook.gibbs.compiler import runtime
 from cookbook.gibbs.compiler.caching import address_of, compiled, jitted
-from cookbook.gibbs.compiler.loops import rank
 from cookbook.gibbs.compiler.parts import Part
 from cookbook.gibbs.compiler.rewriting import Rewriter
 from cookbook.gibbs.compiler.splitting import cut_up
+from cookbook.gibbs.compiler.storage import rank
 from cookbook.gibbs.compiler.updates import Update, joined, normalised
 from cookbook.gibbs.graphs.evaluation import changes_with, interpret
 from cookbook.gibbs.graphs.precision import widened

@@ -1,26 +1,21 @@
 """Source code for a graph: scalars as locals, arrays as fused loops."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, repeat
 
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.traversal import toposort
-from pytensor.scalar import BinaryBitOp, LogicalComparison, Neg, UnaryBitOp
+from pytensor.scalar import BinaryBitOp, LogicalComparison, UnaryBitOp
 from pytensor.tensor.basic import Alloc, Join, MakeVector
-from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
+from pytensor.tensor.elemwise import CAReduce, DimShuffle
 from pytensor.tensor.math import Sum
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
-from pytensor.tensor.shape import SpecifyShape
-from pytensor.tensor.type_other import NoneTypeT
 
 from cookbook.gibbs.compiler import foreign
 from cookbook.gibbs.compiler.expressions import (
     ALIASES,
     DRAWS,
     IN_LOOPS,
-    POINTWISE,
     SCALAR,
     class_name,
     empty,
@@ -28,53 +23,19 @@ from cookbook.gibbs.compiler.expressions import (
     is_plain,
     is_sliced,
 )
+from cookbook.gibbs.compiler.lengths import Lengths
 from cookbook.gibbs.compiler.matrices import InPlace
 from cookbook.gibbs.compiler.source import Index, Source, converted, element
-from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS, is_a
+from cookbook.gibbs.compiler.storage import flat_axes, needing_storage, rank
+from cookbook.gibbs.graphs.operations import GATHERS, SCATTERS
 
 
-def flat_axes(x: Variable) -> tuple[bool, ...]:
-    return getattr(x.type, "broadcastable", ())
-
-
-def rank(x: Variable) -> int:
-    """The number of axes that may be longer than one. A variable with none is a plain number."""
-    return flat_axes(x).count(False)
-
-
-def needing_storage(nodes: list[Apply], outputs: Sequence[Variable]) -> set[Variable]:
-    """The results to compute ahead. Each of the others has one reader, and joins its loop."""
-    whole = {*outputs, *(x for node in nodes if not is_plain(node) for x in node.inputs)}
-    stored = set(whole)
-    readers: dict[Variable, set[Apply]] = defaultdict(set)
-    for node in reversed(nodes):
-        out = node.outputs[-1]
-        pointwise = is_plain(node) and isinstance(node.op, POINTWISE)
-        if not (pointwise and rank(out) and len(readers[out]) == 1):
-            stored.add(out)
-        view = isinstance(node.op, (DimShuffle, *ALIASES)) or (
-            isinstance(node.op, GATHERS) and is_sliced(node)
-        )
-        if (view or is_a(out, Neg)) and rank(out) and out in stored and out not in whole:
-            stored.remove(out)  # store what it shows
-            stored.add(node.inputs[0])
-        for x in node.inputs:
-            readers[x] |= {node} if out in stored else readers[out]
-        stored.update(x for x in node.inputs if rank(x) < rank(out))
-        if isinstance(node.op, GATHERS):
-            stored.add(node.inputs[0])
-    return stored
-
-
-class Loops:
+class Loops(Lengths):
     """Writes the code for `outputs`, given the names of the variables that they start from."""
 
     def __init__(self, source: Source, outputs: Sequence[Variable], given: dict[Variable, str]):
-        self.source = source
-        self.names = dict(given)
-        self.shapes = {x: self.stored_shape(x) for x in given}
+        super().__init__(source, given)
         self.elements: dict[tuple[Variable, tuple[str, ...]], str] = {}
-        self.picked: dict[Apply, list[str]] = {}  # the indices' common shape, or the slices' starts
         nodes = list(toposort(outputs, blockers=given))
         stored = needing_storage(nodes, outputs)
         for node in nodes:
@@ -87,93 +48,11 @@ class Loops:
             if out in stored:
                 self.store(node)
 
-    def stored_shape(self, x: Variable) -> list[str]:
-        name = self.names[x]
-        return ["1" if flat else f"{name}.shape[{k}]" for k, flat in enumerate(flat_axes(x))]
-
-    def broadcast(self, shapes: Sequence[Index], stretch: bool = False) -> list[str]:
-        """The common shape. An axis that only turns out to have length 1 is an error in PyTensor's
-        arithmetic, but in its indices and draws it will `stretch`.
-        """
-        common = ["1"] * max(map(len, shapes))
-        for shape in shapes:
-            for axis, length in enumerate(shape, len(common) - len(shape)):
-                if "1" in (length, common[axis]):
-                    common[axis] = common[axis] if length == "1" else length
-                elif stretch:
-                    common[axis] = self.source.stretched(common[axis], length)
-                else:
-                    self.source.agreed([common[axis]], [length])
-        return common
-
     def fitting(self, x: Variable, shape: Index, index: Index) -> str:
         """The element of `x` at `index` of `shape`, to which it may have been stretched."""
         own = zip(self.shapes[x][::-1], shape[::-1], index[::-1], strict=False)
         index = [i if n in ("1", whole) else f"switch({n} > 1, {i}, 0)" for n, whole, i in own]
         return self.at(x, index[::-1])
-
-    def holding(self, shape: Index, parts: Sequence[Variable], stretch: bool) -> list[str]:
-        """`shape`, once it is sure that `parts` broadcast to it."""
-        common = self.broadcast([shape, *(self.shapes[x] for x in parts)], stretch)
-        return list(self.source.agreed(shape, common[len(common) - len(shape) :]))
-
-    def shape(self, node: Apply) -> list[str]:
-        op, inputs = node.op, node.inputs
-        if isinstance(op, Elemwise):
-            return self.broadcast([self.shapes[x] for x in inputs])
-        if isinstance(op, RandomVariable):
-            size, parameters = op.size_param(node), op.dist_params(node)
-            if isinstance(size.type, NoneTypeT):
-                return self.broadcast([self.shapes[x] for x in parameters], stretch=True)
-            shape = [self.at(size, [str(k)]) for k in range(node.outputs[-1].ndim)]
-            return self.holding(shape, parameters, stretch=True)
-        if isinstance(op, MakeVector):
-            return [str(len(inputs))]
-        if isinstance(op, Join):
-            shapes = [list(self.shapes[x]) for x in inputs]
-            length = self.source.length(" + ".join(shape.pop(op.axis) for shape in shapes))
-            for other in shapes[1:]:
-                self.source.agreed(shapes[0], other)
-            return [*shapes[0][: op.axis], length, *shapes[0][op.axis :]]
-        if isinstance(op, Alloc):
-            return self.holding([self.at(n, []) for n in inputs[1:]], inputs[:1], stretch=False)
-        if isinstance(op, GATHERS):
-            return self.gathered_shape(node, inputs[1:])
-        shape = self.shapes[inputs[0]]
-        if isinstance(op, DimShuffle):
-            self.source.agreed([shape[axis] for axis in op.drop], ["1"] * len(op.drop))
-            return ["1" if axis == "x" else shape[axis] for axis in op.new_order]
-        if isinstance(op, SpecifyShape):
-            stated = zip(shape, inputs[1:], strict=True)
-            self.source.agreed(
-                shape, [self.at(n, []) if hasattr(n, "dtype") else own for own, n in stated]
-            )
-        if isinstance(op, CAReduce):
-            return [n for k, n in enumerate(shape) if op.axis is not None and k not in op.axis]
-        return shape
-
-    def gathered_shape(self, node: Apply, indices: Sequence[Variable]) -> list[str]:
-        shape, axes = self.shapes[node.inputs[0]], indexed_axes(node) or range(0)
-        if is_sliced(node):
-            return self.sliced_shape(node, indices)
-        self.picked[node] = self.broadcast([self.shapes[x] for x in indices], stretch=True)
-        return [*shape[: axes.start], *self.picked[node], *shape[axes.stop :]]
-
-    def sliced_shape(self, node: Apply, bounds: Sequence[Variable]) -> list[str]:
-        def place(bound: int | None, length: str, default: str) -> str:
-            if bound is None:
-                return default
-            return self.source.length(f"clipped({self.at(bounds[bound], [])}, {length})")
-
-        starts, lengths = [], []
-        entries = chain(node.op.idx_list, repeat(slice(None)))
-        for n, entry in zip(self.shapes[node.inputs[0]], entries, strict=False):
-            start, stop = place(entry.start, n, "0"), place(entry.stop, n, n)
-            starts.append(start)
-            length = f"switch({stop} > {start}, {stop} - {start}, 0)"
-            lengths.append(stop if start == "0" else self.source.length(length))
-        self.picked[node] = starts
-        return lengths
 
     def gathered_index(self, node: Apply, indices: Sequence[Variable], index: Index) -> list[str]:
         """Where in the indexed array the element at `index` of the selection lies."""

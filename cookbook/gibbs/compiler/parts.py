@@ -8,9 +8,10 @@ from pytensor.graph.basic import Variable
 from pytensor.graph.traversal import ancestors
 
 from cookbook.gibbs.compiler.expressions import is_plain
-from cookbook.gibbs.compiler.loops import Loops, rank
+from cookbook.gibbs.compiler.loops import Loops
 from cookbook.gibbs.compiler.runtime import HANDLE
 from cookbook.gibbs.compiler.source import Source, element
+from cookbook.gibbs.compiler.storage import rank
 from cookbook.gibbs.compiler.updates import Update
 from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts
