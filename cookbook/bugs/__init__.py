@@ -12,7 +12,7 @@ _HOMES = {
     # What a translated script may call.
     "runtime.arrays": (
         "by_column element index interpolated joined mean normalized order ranks recurrence "
-        "rounded sd spans times"
+        "rounded sd spans symmetric times"
     ),
     "runtime.densities": "cdf density deviance drawn fractional log_between logp quantile value",
     "runtime.families": (

@@ -204,7 +204,9 @@ class Unrolling:
             if not known.any():
                 return False
             statement.passes += 1
-            limits.at_most(limits.STEPS, statement.passes, "its recurrence has too many steps")
+            # After some passes, the pace shows how many more there would be.
+            steps = statement.passes + (statement.passes > 30) * (~known).sum() / known.sum()
+            limits.at_most(limits.STEPS, steps, "its recurrence has too many steps")
             turns = statement.open[known]
             found = positions(array, [x.take(turns) for x in statement.indices], rows).array
             new = value.take(np.flatnonzero(known)).array

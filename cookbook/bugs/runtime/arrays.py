@@ -28,6 +28,10 @@ def normalized(weights: Any) -> Any:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
+def symmetric(matrices: Any) -> Any:
+    return (matrices + matrices.mT) / 2
+
+
 def rounded(x: Any, digits: Any = 0) -> Any:
     """Rounded to so many decimal places, with halves away from zero."""
     m, scale = _library(x, digits), np.float64(10) ** digits

@@ -1,5 +1,6 @@
 """The PyMC distribution of a stochastic piece, with its truncation."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from cookbook.bugs.graph.pieces import Role
 from cookbook.bugs.language import code as c
 from cookbook.bugs.language.code import Code, aligned
 from cookbook.bugs.language.distributions import BINARY, CLASS, DISTRIBUTIONS, parameters
-from cookbook.bugs.language.syntax import Expr, Ref, is_call
+from cookbook.bugs.language.syntax import Expr, Ref, is_call, references, walk
 from cookbook.bugs.script.expressions import Expressions
 from cookbook.errors import InputError
 
@@ -66,7 +67,21 @@ class Law:
         return not x.counters and bool(piece.evaluator.value(x, piece.rows).known.all())
 
     def plain(self, given: list[Code]) -> Call:
-        return Call(self.family.head, (self.family.written(given),), c.axes_of(*given))
+        family = self.family
+        if self.name in ("dnorm", "dlnorm", "dt") and given[1].axes and self._is_weighted():
+            arguments = re.sub(r"(tau|lam)=\{1\}", "sigma={1:a} ** -0.5", family.arguments)
+            family = replace(family, arguments=arguments)
+        return Call(family.head, (family.written(given),), c.axes_of(*given))
+
+    def _is_weighted(self) -> bool:
+        """Whether the precision is like w[i] / sigma^2, whose sign PyTensor fails to simplify."""
+        x, reads = self.args[1], self.write.reads
+        if isinstance(x, Ref) and len(reads[x].owners) == 1:
+            x, reads = reads[x].owners[0].relation.value, reads[x].owners[0].reads
+        unknown = [ref for ref in references(x) if ref in reads and reads[ref].random]
+        values = [piece.relation.value for ref in unknown for piece in reads[ref].owners]
+        divided = any(is_call(y, "/") for y in walk(x, *values))
+        return divided and bool(unknown) and not any(ref.counters for ref in unknown)
 
     def truncated(self, given: list[Code], lower: Code | None, upper: Code | None) -> Call:
         if not (lower or upper):
@@ -82,14 +97,16 @@ class Law:
             return Call("pm.HalfStudentT", (f"nu={given[2]}, lam={given[1]}",), axes)
         return Call("pm.Truncated", (self.plain(given).dist(), *limits), axes)
 
-    def transform(self, lower: Code | None, upper: Code | None) -> str:
+    def options(self, lower: Code | None, upper: Code | None) -> str:
         """PyMC keeps a truncated variable within its limits, but not within its own support."""
+        if self.family.support.discrete and (lower or upper):
+            return 'initval="support_point"'  # A draw, which is by rejection, might never come.
         ends = [
             self._end(x, own)
             for x, own in zip((lower, upper), self.family.support.between, strict=True)
         ]
         wider = sum(x is not None and x != "None" for x in ends) > bool(lower) + bool(upper)
-        if self.family.support.discrete or None in ends or not (wider and (lower or upper)):
+        if None in ends or not (wider and (lower or upper)):
             return ""
         return f"default_transform=pm.distributions.transforms.Interval({ends[0]}, {ends[1]})"
 

@@ -49,7 +49,7 @@ class Variables:
                 call = law.truncated(given, lower, upper)
             if law.bounds and not law.bounds.truncated:
                 self._censoring(law, turns, given, lower, upper)
-            self._unknown(law, turns, call, law.transform(lower, upper))
+            self._unknown(law, turns, call, law.options(lower, upper))
 
     def _censoring(
         self, law: Law, turns: Turns, given: list[Code], lower: Code | None, upper: Code | None

@@ -6,6 +6,7 @@ compared with its published tables. Each run is saved, so a second call goes on 
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,16 +43,18 @@ def compared(ours, reference):
 
 
 def row_of(example, ours, theirs):
-    row = {"example": example.name, "cold": ours["cold_seconds"]}
+    row = {"example": example.name, "cold": ours["seconds"]}
     if "parameters" not in ours:
         outcome = {2: "refused", -9: "too slow", -24: "too slow"}.get(ours["status"], "failed")
         return row | {"outcome": outcome, "note": ours["complaint"][:110]}
     table, reference = table_of(ours), example.published
     row |= {"outcome": "converged" if ours["converged"] else "not converged"}
-    row |= {"ESS/s": speed(ours, table.index)}
     if theirs:
         row["JAGS"] = max(speed(run, table.index) for run in theirs.values())
+        timed = ours["timed"] if "parameters" in ours.get("timed", {}) else ours
+        row["ESS/s"] = speed(timed, table.index)
         row["ratio"] = row["ESS/s"] / row["JAGS"]
+        row["default ratio"] = speed(ours, table.index) / row["JAGS"]
         reference = max(map(table_of, theirs.values()), key=lambda x: x.ess.min())
     return row if reference is None else row | compared(table, reference)
 
@@ -61,8 +64,8 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="examples to run again; by default those not run")
     parser.add_argument("--saved", type=Path, default=Path("classic-runs"), metavar="DIR")
-    parser.add_argument("--seconds", type=int, default=120, help="CPU seconds for an example")
-    parser.add_argument("--jags-seconds", type=int, default=8, help="for a longer run of JAGS")
+    parser.add_argument("--seconds", type=int, default=60, help="CPU seconds for one of our runs")
+    parser.add_argument("--jags-seconds", type=int, default=4, help="for a longer run of JAGS")
     args = parser.parse_args()
     args.saved.mkdir(exist_ok=True)
     rows = []
@@ -71,29 +74,21 @@ def main():
             continue
         theirs = {}
         if x.published is None and x.monitors:
-            theirs = saved(
-                args.saved / f"{x.name}.jags.json", lambda x=x: runs.jags(x, args.jags_seconds)
-            )
-        ours = saved(
-            args.saved / f"{x.name}.json",
-            lambda x=x: runs.ours(x, args.seconds),
-            x.name in args.names,
-        )
+            run = partial(runs.jags, x, args.jags_seconds)
+            theirs = saved(args.saved / f"{x.name}.jags.json", run)
+        run = partial(runs.ours, x, args.seconds, timed=bool(theirs))
+        ours = saved(args.saved / f"{x.name}.json", run, again=x.name in args.names)
         rows.append(row_of(x, ours, theirs))
-        print(
-            *(f"{k}={v:.3g}" if isinstance(v, float) else v for k, v in rows[-1].items()),
-            flush=True,
-        )
-    table = (
-        pd.DataFrame(rows).set_index("example").reindex(columns=["outcome", "cold", "z", "ratio"])
-    )
-    ran, ratios = table[table.outcome != "refused"], table.ratio.dropna()
+        cells = (f"{k}={v:.3g}" if isinstance(v, float) else v for k, v in rows[-1].items())
+        print(*cells, flush=True)
+    table = pd.DataFrame(rows).reindex(columns=["outcome", "cold", "z", "ratio", "default ratio"])
     print("\n", table.outcome.value_counts().to_dict())
     print(f"{(table.z < LIMIT).sum()} of {table.z.count()} agree within {LIMIT} Monte Carlo errors")
-    print(f"median first answer: {ran.cold.median():.1f} CPU seconds")
-    if len(ratios):
-        mean, slow = np.exp(np.log(ratios).mean()), (ratios < 0.5).sum()
-        print(f"ESS a second against JAGS: geometric mean {mean:.2f}, and {slow} below half")
+    print(f"median first answer: {table.cold[table.outcome != 'refused'].median():.1f} CPU seconds")
+    for name in ("ratio", "default ratio"):
+        if len(ratios := table[name].dropna()):
+            mean, slow = np.exp(np.log(ratios).mean()), (ratios < 0.5).sum()
+            print(f"{name} of ESS a second to JAGS's: geometric mean {mean:.2f}, {slow} below half")
 
 
 if __name__ == "__main__":

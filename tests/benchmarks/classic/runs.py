@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-CHAINS, TUNE, DRAWS, ENOUGH = 2, 1000, 2000, 400
+CHAINS, TUNE, DRAWS, ENOUGH = 2, 1000, 5000, 400
+TRIAL = 2000  # the draws of a first run of JAGS, which stands if a longer one would take too long
 LONGEST = 120  # CPU seconds, after which a run of JAGS is given up
 
 
@@ -39,34 +40,51 @@ def arguments(example, folder):
     return [*map(str, words), *(["--monitor", *example.monitors] if example.monitors else [])]
 
 
-def ours(example, seconds):
-    """The command's answer with its default length of run, from an empty compile cache."""
+def ours(example, seconds, timed):
+    """The command's answer at its default length, from an empty compile cache.
+
+    If it is to be `timed` against JAGS, a second run has the same length as JAGS's.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        flags = {"PYTENSOR_FLAGS": f"base_compiledir={scratch}", "NUMBA_CACHE_DIR": scratch}
-        command, began = [sys.executable, "-m", "cookbook.bugs"], cpu_of_children()
-        done = limited([*command, *arguments(example, scratch)], seconds, env=os.environ | flags)
-    found = {"status": done.returncode, "cold_seconds": cpu_of_children() - began}
+        found = _ours(example, scratch, seconds)
+        for thin in (1, 10) if timed and found.get("converged") else ():
+            length = f"--chains {CHAINS} --tune {TUNE} --draws {DRAWS} --thin {thin}"
+            found["timed"] = run = _ours(example, scratch, seconds, *length.split())
+            if run.get("converged", True):
+                break
+    return found
+
+
+def _ours(example, scratch, seconds, *options):
+    flags = {"PYTENSOR_FLAGS": f"base_compiledir={scratch}", "NUMBA_CACHE_DIR": scratch}
+    command = [sys.executable, "-m", "cookbook.bugs", *arguments(example, scratch), *options]
+    began = cpu_of_children()
+    done = limited(command, seconds, env=os.environ | flags)
+    found = {"status": done.returncode, "seconds": cpu_of_children() - began}
     complaint = done.stderr.strip().rpartition("\n")[2].replace(f"{scratch}/", "")
     return found | {"complaint": complaint} | json.loads(done.stdout or "{}")
 
 
 def jags(example, seconds):
-    """JAGS without `glm` and with it. A run is thinned further until it has enough draws."""
+    """JAGS without `glm` and with it. A run is made longer until it has enough draws."""
     found = {}
     for modules in ([], ["glm"]):
-        thin = 1
-        while run := _jags(example, [*example.modules, *modules], thin, LONGEST):
+        sweeps = TRIAL
+        while run := _jags(example, [*example.modules, *modules], sweeps):
             found["glm" if modules else "plain"] = run
             least = min(x["ess"] for x in run["parameters"].values() if x["ess"])
-            longer = min(1.5 * ENOUGH / least, 20, seconds / run["sampling_cpu_seconds"])
-            if least >= ENOUGH or longer < 2:
+            wanted = sweeps * min(1.5 * ENOUGH / least, 20) if least < ENOUGH else sweeps
+            affordable = (TUNE + sweeps) * seconds / run["sampling_cpu_seconds"] - TUNE
+            longer = int(min(max(wanted, DRAWS), affordable)) // DRAWS * DRAWS
+            if longer < 2 * sweeps:
                 break
-            thin = int(thin * longer)
+            sweeps = longer
     # One example has initial values that JAGS refuses.
     return found if found or not example.inits else jags(replace(example, inits=[]), seconds)
 
 
-def _jags(example, modules, thin, seconds):
+def _jags(example, modules, sweeps):
+    thin = max(sweeps // DRAWS, 1)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "model.bug").write_text(example.program)
@@ -79,11 +97,11 @@ def _jags(example, modules, thin, seconds):
             script.append(f'parameters in "{chain}.R", chain({chain})')
         # JAGS notes its own CPU time, since compiling and writing the draws must not count.
         clock = "system cat /proc/$PPID/schedstat >> clock"
-        script += ["initialize", clock, f"update {TUNE * max(thin // 10, 1)}"]
+        script += ["initialize", clock, f"update {TUNE}"]
         script += [f"monitor {x}, thin({thin})" for x in example.monitors]
-        script += [f"update {DRAWS * thin}", clock, "coda *", "exit\n"]
+        script += [f"update {sweeps}", clock, "coda *", "exit\n"]
         (folder / "script").write_text("\n".join(script))
-        limited(["jags", "script"], seconds, cwd=folder)
+        limited(["jags", "script"], LONGEST, cwd=folder)
         if not (folder / f"CODAchain{CHAINS}.txt").exists():
             return None
         began, ended = np.loadtxt(folder / "clock", usecols=0) / 1e9
