@@ -76,7 +76,8 @@ class Distribution:
         if self.head == "pm.MvNormal" and given[1].axes:
             # PyMC's density is wrong for a stack of inverses. This hides what they are.
             inverse = f"{library(given[1])}.linalg.inv({given[1]})"
-            return f"{given[0]}, cov=bugs.symmetric({inverse if 'tau' in self.arguments else given[1]})"
+            covariance = inverse if "tau" in self.arguments else given[1]
+            return f"{given[0]}, cov=bugs.symmetric({covariance})"
         return self.arguments.format(*given, m=library(*given[:1]))
 
     @property

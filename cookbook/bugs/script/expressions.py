@@ -11,8 +11,8 @@ from cookbook.bugs.language import code as c
 from cookbook.bugs.language.code import Code, aligned, literal
 from cookbook.bugs.language.operations import applied
 from cookbook.bugs.language.syntax import Call, Counter, Expr, Loop, Number, Ref, is_call, shifted
-from cookbook.bugs.script.storage import Storage, View
-from cookbook.bugs.script.subscripts import Slice, Subscript, subscript
+from cookbook.bugs.script.storage import Storage
+from cookbook.bugs.script.subscripts import Slice, Subscript, View, subscript
 from cookbook.errors import InputError
 
 
@@ -93,7 +93,7 @@ class Expressions:
             return c.with_rank(number, self.values(ref).ndim - 1, ref.name)
         if self.frame.listed and (same := self.storage.same_rows(read)):
             return same
-        view = self.storage.view(ref, read)
+        view = self.storage.view(ref, read, self.piece)
         return self.subscript(ref, view).read(view.code)
 
     def _size(self, name: str, x: Expr) -> Code:
@@ -121,16 +121,15 @@ class Expressions:
             return None
         if self.values(last).ndim > 1:
             return None
-        first, view = int(self.values(lower).item()), self.storage.view(ref, self.reads[ref])
-        before = [k for k in view.skipped[:axis] if k is not None]
-        if (skip := view.skipped[axis]) is None:
+        view = self.storage.view(ref, self.reads[ref], self.piece)
+        if not view.kept[axis]:
             return None
-        start = first - 1 - skip
-        x = view.code.then(f"[{':, ' * len(before)}{start}:]" * bool(start))
-        total = x.like(f"{c.library(x)}.cumsum({x}, axis={len(before)})", between=c.ANYTHING)
-        skipped = (*view.skipped[:axis], first - 1, *view.skipped[axis + 1 :])
-        shape = (*view.shape[:axis], view.shape[axis] - start, *view.shape[axis + 1 :])
-        return self.subscript(last, View(total, shape, skipped)).read(total)
+        corner, shape, before = list(view.corner), list(view.shape), sum(view.kept[:axis])
+        start = int(self.values(lower).item()) - 1 - corner[axis]
+        corner[axis], shape[axis] = corner[axis] + start, shape[axis] - start
+        x = view.code.then(f"[{':, ' * before}{start}:]" * bool(start))
+        total = x.like(f"{c.library(x)}.cumsum({x}, axis={before})", between=c.ANYTHING)
+        return self.subscript(last, View(total, tuple(shape), tuple(corner), view.kept)).read(total)
 
     def _lengths(self, lower: Expr, upper: Expr) -> np.ndarray:
         return np.maximum(self.values(upper).ravel() - self.values(lower).ravel() + 1, 0).astype(
@@ -157,8 +156,8 @@ class Expressions:
 
     def subscript(self, ref: Ref, view: View) -> Subscript:
         indices = ref.indices or [None] * len(view.shape)
-        each = zip(indices, view.shape, view.skipped, strict=True)
-        return subscript([self._entry(ref, x, n, skip) for x, n, skip in each if skip is not None])
+        each = zip(indices, view.shape, view.corner, view.kept, strict=True)
+        return subscript([self._entry(ref, x, n, skip) for x, n, skip, kept in each if kept])
 
     def _entry(self, ref: Ref, index: Expr | None, length: int, skip: int) -> Slice | Code:
         """One index, into an axis of this length that lacks the array's first `skip` elements."""

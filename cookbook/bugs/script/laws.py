@@ -77,7 +77,8 @@ class Law:
         """Whether the precision is like w[i] / sigma^2, whose sign PyTensor fails to simplify."""
         x, reads = self.args[1], self.write.reads
         if isinstance(x, Ref) and len(reads[x].owners) == 1:
-            x, reads = reads[x].owners[0].relation.value, reads[x].owners[0].reads
+            (owner,) = reads[x].owners
+            x, reads = owner.relation.value, owner.reads
         unknown = [ref for ref in references(x) if ref in reads and reads[ref].random]
         values = [piece.relation.value for ref in unknown for piece in reads[ref].owners]
         divided = any(is_call(y, "/") for y in walk(x, *values))

@@ -11,9 +11,10 @@ from cookbook.bugs.language import code as c
 from cookbook.bugs.language.code import Code
 from cookbook.bugs.language.syntax import Number, is_call, walk
 from cookbook.bugs.script.expressions import Expressions
+from cookbook.bugs.script.latest import Latest
 from cookbook.bugs.script.page import Names
-from cookbook.bugs.script.storage import Storage, View
-from cookbook.bugs.script.subscripts import Subscript
+from cookbook.bugs.script.storage import Storage
+from cookbook.bugs.script.subscripts import Subscript, View
 
 
 class Placing:
@@ -64,6 +65,8 @@ class Placing:
         """A value that is `named` has a variable already. If the piece is whole, that is final."""
         piece, array, target = write.piece, write.piece.array, self.target(write)
         whole, value = self.is_whole(write), _shaped(c.numeric(value), target.core)
+        if latest := self.storage.latest.get(array.name):
+            value = self._place_latest(write, value, latest)
         own, complete = self.storage.name(array.name), value.axes == target.axes
         if not piece.random and self.storage.has_constants(array):
             self._place_constant(write, target, value)
@@ -125,14 +128,15 @@ class Placing:
         if write.frame.listed and value.axes and not value.core:
             self.storage.lists[piece] = value
         elif target.sliced and target.in_order:
-            indices = piece.relation.target.indices or [None] * len(piece.array.shape)
-            kept = [
-                not x or is_call(x, ":") or x.counters & write.frame.spans.keys() for x in indices
-            ]
-            corner = [int(x.min()) for x in _coordinates(piece)]
-            skipped = tuple(k if keep else None for k, keep in zip(corner, kept, strict=True))
-            shape = tuple(int(np.ptp(x)) + 1 for x in _coordinates(piece))
-            self.storage.boxes[piece] = View(value, shape, skipped)
+            self.storage.boxes[piece] = box_of(write, value)
+
+    def _place_latest(self, write: Expressions, value: Code, latest: Latest) -> Code:
+        if value.axes != write.frame.axes:
+            full = f"pt.full({write.frame.shape(value.core)}, {c.aligned(value, write.frame.axes)})"
+            value = value.like(full, axes=write.frame.axes)
+        self.page.write(f"{latest.view.code} = {value}")
+        latest.lead += latest.direction
+        return value.like(latest.view.code.text)
 
     def _place_constant(self, write: Expressions, target: Subscript, value: Code) -> None:
         array, storage = write.piece.array, self.storage
@@ -151,6 +155,15 @@ class Placing:
             return value
         text = f"{c.library(value)}.full({self.storage.shape(array)}, {target.fitted(value)})"
         return value.like(text, weak=False, axes=target.axes)
+
+
+def box_of(write: Expressions, code: Code) -> View:
+    """The view of a variable that holds the nodes of a piece whose left side is all slices."""
+    piece, spans = write.piece, write.frame.spans.keys()
+    indices = piece.relation.target.indices or [None] * len(piece.array.shape)
+    kept = tuple(not x or is_call(x, ":") or bool(x.counters & spans) for x in indices)
+    shape = tuple(int(np.ptp(x)) + 1 for x in _coordinates(piece))
+    return View(code, shape, tuple(int(x.min()) for x in _coordinates(piece)), kept)
 
 
 def _shaped(value: Code, core: tuple[int, ...]) -> Code:

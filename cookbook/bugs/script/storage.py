@@ -5,7 +5,7 @@ straight to the smallest thing that holds its nodes, so the sampler sees no fals
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,16 +24,9 @@ from cookbook.bugs.language.syntax import (
     shifted,
     walk,
 )
+from cookbook.bugs.script.latest import Latest
 from cookbook.bugs.script.page import Page
-
-
-@dataclass(frozen=True)
-class View:
-    """A box of an array's nodes. Each axis lacks so many `skipped`, or is None and dropped."""
-
-    code: Code
-    shape: tuple[int, ...]
-    skipped: tuple[int | None, ...]
+from cookbook.bugs.script.subscripts import View
 
 
 class Storage:
@@ -45,6 +38,7 @@ class Storage:
         self.fixed: dict[str, Code] = {}
         self.tensors: dict[str, Code] = {}
         self.boxes: dict[Piece, View] = {}
+        self.latest: dict[str, Latest] = {}
         self.lists: dict[Piece, Code] = {}
         self.waiting: dict[str, list[tuple[str, Code]]] = {name: [] for name in graph.arrays}
         self.integers = _used_as_integers(graph.pieces)
@@ -67,7 +61,7 @@ class Storage:
         return array.given is not None or array.name in self.read_fixed or not self.is_random(array)
 
     def whole_view(self, array: Array, code: Code) -> View:
-        return View(code, array.shape, (0,) * len(array.shape))
+        return View(code, array.shape, (0,) * len(array.shape), (True,) * len(array.shape))
 
     def constants_name(self, array: Array) -> str:
         if self.is_random(array):
@@ -159,16 +153,13 @@ class Storage:
             else None
         )
 
-    def view(self, ref: Ref, read: Read) -> View:
+    def view(self, ref: Ref, read: Read, reader: Piece) -> View:
         if not read.random:
             return self.constants(ref.name)
+        if (latest := self.latest.get(ref.name)) and latest.holds(ref, read, reader):
+            return latest.view
         box = self.boxes.get(read.owners[0]) if not read.has_data and not read.owners[1:] else None
-        if box and read.fixed:
-            indices = ref.indices or [None] * len(box.shape)
-            dropped = [x for x, skip in zip(indices, box.skipped, strict=True) if skip is None]
-            if not any(x is None or any(is_call(y, ":", "c") for y in walk(x)) for x in dropped):
-                return box
-        return self.tensor(ref.name)
+        return box if box and read.fixed and box.takes(ref) else self.tensor(ref.name)
 
     def same_rows(self, read: Read) -> Code | None:
         """The variable of a piece whose listed turns are just those that are read."""

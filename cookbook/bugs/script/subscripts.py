@@ -4,10 +4,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cookbook.bugs.language.code import Code, axes_of, spread
+from cookbook.bugs.language.syntax import Ref, is_call, walk
 
 # An axis of a value: that of a loop, or the nth of its core.
 type Label = tuple[int, int]
 LOOP, CORE = 0, 1
+
+
+@dataclass(frozen=True)
+class View:
+    """A box of an array's nodes, from a `corner`. It has only the axes that are `kept`."""
+
+    code: Code
+    shape: tuple[int, ...]
+    corner: tuple[int, ...]
+    kept: tuple[bool, ...]
+
+    def takes(self, ref: Ref) -> bool:
+        """Whether each index for an axis that it lacks is a single number."""
+        indices = zip(ref.indices or [None] * len(self.shape), self.kept, strict=True)
+        dropped = [x for x, kept in indices if not kept]
+        return all(x and not any(is_call(y, ":", "c") for y in walk(x)) for x in dropped)
 
 
 @dataclass(frozen=True)

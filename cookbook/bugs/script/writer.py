@@ -13,10 +13,12 @@ from cookbook.bugs.graph.pieces import Piece, Role
 from cookbook.bugs.graph.plan import Clock, Plan, Task
 from cookbook.bugs.language import code as c
 from cookbook.bugs.language.code import Code, aligned
+from cookbook.bugs.language.syntax import shifted
 from cookbook.bugs.script.expressions import Expressions
 from cookbook.bugs.script.frames import Turns
+from cookbook.bugs.script.latest import Latest
 from cookbook.bugs.script.page import Page
-from cookbook.bugs.script.placing import Placing
+from cookbook.bugs.script.placing import Placing, box_of
 from cookbook.bugs.script.storage import Storage
 from cookbook.bugs.script.variables import Variables
 from cookbook.bugs.script.wrapping import INDENT, wrapped
@@ -83,13 +85,44 @@ class Writer:
                 else self.page.name(("counter", first), first)
             )
             heading = f"for {name} in {self._times(task.clock)}:"
+            for piece in task.pieces:
+                self._keep_latest(piece, task.clock, name)
         self.placing.looping = True
         with self.page.block(heading):
             for piece in task.pieces:
                 self._piece(piece, task, name)
-        self.placing.looping = False
+        self.placing.looping, self.storage.latest = False, {}
         for piece in task.pieces:
             self.placing.finish(piece)
+
+    def _keep_latest(self, piece: Piece, clock: Clock, name: str) -> None:
+        """Start a variable for the piece's latest step, if each step of it is the same box."""
+        counter, array, target = clock.counters[piece], piece.array, piece.relation.target
+        turns, direction = (
+            Turns(piece, self.storage, {counter: name}),
+            int(np.sign(clock.times[-1] - clock.times[0])),
+        )
+        axes = [k for k, x in enumerate(target.indices) if x and counter in x.counters]
+        along = shifted(target.indices[axes[0]]) if len(axes) == 1 else None
+        alone = sum(x.array is array for x in clock.counters) == 1
+        always = len(np.unique(piece.rows.counters[counter])) == len(clock.times)
+        if (
+            not (piece.random and along and alone and always and turns.rectangular)
+            or piece.relation.where
+        ):
+            return
+        before = int(clock.times[0]) - direction
+        if not 1 <= before + along[1] <= array.shape[axes[0]]:
+            return
+        with turns.frame() as frame:
+            frame.counters[counter] = lambda: c.literal(before)
+            write, whole = Expressions(piece, frame, self.storage), self.storage.tensor(array.name)
+            place = write.subscript(target, whole)
+        if place.sliced and place.in_order:
+            own = whole.code.like(self.page.name(("latest", piece), f"{array.name}_latest"))
+            self.page.write(f"{own} = {place.read(whole.code)}")
+            view, lead = box_of(write, own), along[1] - direction
+            self.storage.latest[array.name] = Latest(view, axes[0], lead, direction, clock.counters)
 
     def _times(self, clock: Clock) -> str:
         """The values of a loop's counter, in the program's own terms if one piece has them all."""
