@@ -1,7 +1,8 @@
 """Which columns play which role. A role needs evidence, and a doubt is never guessed away."""
 
 from cookbook.errors import InputError
-from cookbook.tables.roles import EVENTS, GROUP, NAMED, VALUE, Role, about, describes
+from cookbook.tables.roles import ESTIMATE, EVENTS, GROUP, NAMED, VALUE, Role, about, describes
+from cookbook.tables.summaries import find_summaries, summarised
 from cookbook.tables.table import SPARE, Table, check_size, listed, option
 
 SIZES = ("trials", "exposure")
@@ -13,10 +14,13 @@ def assign(table: Table) -> None:
     for name, typed in table.request.chosen.items():
         ones = name in SIZES and typed == ["1"] and "1" not in table.cells
         columns = [] if ones else table.find(typed, name)
+        if twice := [column for column in columns if column in table.covariates]:
+            raise InputError(f"column {twice[0]!r} is the {name}, so --adjust cannot name it")
         if columns and columns in found.values():
             raise InputError(f"column {columns[0]!r} cannot be used for two roles")
         found[name] = columns
-    while waiting := [role for role in table.request.roles.members if role.name not in found]:
+    find_summaries(table)
+    while waiting := [role for role in _roles(table) if role.name not in found]:
         rivals = {role: _named(table, role) for role in waiting}
         if not any(rivals.values()):
             rivals = {role: _left_over(table, role, len(waiting) == 1) for role in waiting}
@@ -38,7 +42,7 @@ def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
     remedy = f"--{role.name} NAME"
     columns = [column for column in table.cells if not table.numbers_rows(column)]
     wide = rivals if role is VALUE and rivals else columns
-    if "value" in table.request.roles.options and wide[1:] and all(map(table.is_numeric, wide)):
+    if VALUE in _roles(table) and wide[1:] and all(map(table.is_numeric, wide)):
         remedy += f", or {option('value', *wide)} if each column is a group"
     elif role is GROUP and rivals:
         remedy += f", or {option('group', *rivals[:2])} if each pair is a group"
@@ -51,9 +55,14 @@ def undecided(table: Table, role: Role, rivals: list[str]) -> InputError:
     return InputError(f"none of {listed(table.cells)} is clearly {what}; use {remedy}")
 
 
+def _roles(table: Table) -> list[Role]:
+    members = table.request.roles.members
+    return [ESTIMATE if role is VALUE and summarised(table) else role for role in members]
+
+
 def _named(table: Table, role: Role) -> list[str]:
     """The columns whose headers name this role best, and no other role better."""
-    roles = table.request.roles.members
+    roles = _roles(table)
     fit = {column: role.evidence(column) for column in table.spare}
     fit = {c: own for c, own in fit.items() if 0 < own == max(r.evidence(c) for r in roles)}
     best = [column for column in fit if fit[column] == max(fit.values())]
@@ -80,7 +89,7 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
         # Dates or row numbers can stand for groups only beside counts that are plainly named.
         plain = all(map(EVENTS.evidence, table.columns.get("events", [""])))
         return labels + codes or (table.spare or table.unused) * plain
-    kinds = ["persons", "periods"] if role.count or role is VALUE else ["persons"]
+    kinds = ["persons", "periods"] if role.count or role.name == "value" else ["persons"]
     left = [c for c in table.spare if not (describes(c) or about(c, *kinds))]
     return left if role.inferred and not all(map(role.rules_out, left)) else []
 
@@ -88,6 +97,8 @@ def _left_over(table: Table, role: Role, last: bool) -> list[str]:
 def _may_be_values(table: Table) -> bool:
     """Whether the group's column may hold measurements, as in "control, treatment"."""
     [group], [value] = table.group, table.columns["value"]
+    if summarised(table) and GROUP.evidence(group):
+        return False
     if not table.is_numeric(group) or (VALUE.evidence(value) and GROUP.evidence(group) == NAMED):
         return False
     codes = [(len(code), code) for code in table.labels(group).categories]

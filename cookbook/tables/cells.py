@@ -49,5 +49,5 @@ def loose(name: str) -> str:
 
 def texts(given: object) -> list[str]:
     """No name or value, one, or several, as a list."""
-    several = given if isinstance(given, list | tuple) else [given]
+    several = given if isinstance(given, list | tuple | pd.Index | np.ndarray) else [given]
     return [text(one) for one in several if one is not None]

@@ -73,7 +73,8 @@ def _parse(content: bytes, mark: str, request: Request) -> Table:
         raise InputError(f"row {widths.argmax() + 1} has {widths.max():,} cells; remove it")
 
     types: dict[int, Any] = dict.fromkeys(range(widths.max()), object)
-    if len(widths) > 10**6 and mark != ";":  # where text in every cell would take gigabytes
+    large = len(widths) > 10**6 or widths.sum() > 4 * 10**6
+    if large and mark != ";":  # where text in every cell would take gigabytes
         for i, sample in enumerate(map(set, zip(*head[start:], strict=False))):
             if len(sample) < 0.8 * HEAD:
                 types[i] = "category"

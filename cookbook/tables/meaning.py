@@ -8,9 +8,11 @@ from cookbook.errors import InputError
 from cookbook.tables.assignment import undecided
 from cookbook.tables.numbers import is_coded, read_numbers
 from cookbook.tables.roles import EXPOSURE, GROUP, NAMED, TRIALS, WEIGHTS, about, mentions, noun
+from cookbook.tables.summaries import REMEDY, summarised
 from cookbook.tables.table import Table, listed, option, rows
 from cookbook.tables.totals import SEPARATE, drop_totals
 
+EACH = "give a row for each observation"
 OPPOSITES = re.compile(
     r"(deaths|died|dead) (survivors|survived)|alive (dead|died)|fail(ures|ed) (successes|passe[sd])"
     r"|negatives? positives?|no yes|(?P<a>\w+) no[nt](?P=a)|no[nt](?P<b>\w+) (?P=b)"
@@ -44,6 +46,8 @@ def settle_trials(table: Table) -> None:
             "events are out of it, or --trials 1 if each row is one case"
         )
     elif not (trials or is_coded(table, events) or (binary and (_is_outcome(table) or not others))):
+        if any(noun(column) == "expected" for column in table.spare):
+            check_unused(table)
         raise undecided(table, TRIALS, [])
 
 
@@ -57,24 +61,30 @@ def check_unused(table: Table) -> None:
             )
 
 
-def check_addition(table: Table) -> None:
-    """Let a group's rows be added only if they are separate cases, and say what shows that."""
+def check_addition(table: Table) -> list[str]:
+    """Refuse a group's rows unless they count separate cases, and return the columns that show it.
+
+    It also notes whether each row is a single case.
+    """
     group, size = table.group, table.columns.get("trials") or table.columns.get("exposure")
     if "events" not in table.columns or (groups := table.distinct(*group)) == len(table.cells):
-        return
-    note = f"Added up {len(table.cells):,} rows into {groups:,} groups"
-    followed_up = "exposure" in table.columns and _is_outcome(table)
-    if not size or "weights" in table.columns or followed_up:
-        table.notes.append(f"{note}, as separate cases.")
-        return
+        return []
     apart = [column for column in table.spare if table.distinct(*group, column) > groups]
+    # An outcome beside a time or a risk is that of one case.
+    single = "exposure" in table.columns and (_is_outcome(table) or _are_risks(table))
+    if not size or "weights" in table.columns or single:
+        periods = [column for column in apart if about(column, "periods")]
+        counted = "exposure" in table.columns and not single and "weights" not in table.columns
+        table.cases = not (counted and periods)
+        return [] if table.cases else periods
     proof = [c for c in apart if about(c, "periods") and not any(map(_is_long, table.sample(c)))]
     when = table.strata(*group, *proof)
     # One population may be repeated in each row, and two hospitals may share a name.
     repeated = table.distinct(*group, *proof, *size) == when.max() + 1 and table.distinct(*size) > 1
     if not repeated and np.mean(np.bincount(when) > 1) >= 0.5:
         proof += [c for c in apart if about(c, "persons", "partitions") or GROUP.evidence(c)]
-    if (several := table.cells.duplicated(group + proof, keep=False).to_numpy()).any():
+    strata = table.strata(*group, *proof, *table.covariates)
+    if (several := np.bincount(strata)[strata] > 1).any():
         proof = sorted([column for column in apart if column not in proof], key=table.is_numeric)
         remedy = SEPARATE
         if proof:
@@ -85,22 +95,25 @@ def check_addition(table: Table) -> None:
         )
         if not table.request.separate_rows:
             table.refuse(several, group[0], complaint, f"use {remedy}")
-    table.notes.append(f"{note}, told apart by {listed(proof) or 'no column'}.")
+    table.cases = "exposure" in table.columns and any(about(c, "persons") for c in proof)
+    return proof
 
 
 def _changes_meaning(table: Table, column: str) -> str | None:
     """What an unused column seems to hold and how to use it, unless it is harmless."""
-    found, counts = table.columns, "events" in table.columns
+    found, counts, roles = table.columns, "events" in table.columns, table.request.roles
     if not table.is_numeric(column):
         mixed = about(column, "measures") and 1 < table.distinct(column) <= len(table.cells) / 2
         return f"different measures; keep one with {table.only(column)}" if mixed else None
     if counts and noun(column) == "expected" and not EXPOSURE.rules_out(column):
-        return f"expected counts; give pumps {option('exposure', column)}"
+        return f"expected counts; compare with them by {option('expected', column)}"
+    if summarised(table):
+        return None
     # With one row for each group, any other number may say how precise the row is.
     estimates = "value" in found and table.distinct(*table.group) == len(table.cells)
     labels = mentions(column, "identifiers") or about(column, "periods", "remarks")
     if not counts and (mentions(column, "spreads") or (estimates and not labels)):
-        return "standard errors, sizes or the like; give a row for each observation"
+        return f"standard errors, sizes or the like; {REMEDY if roles.summaries else EACH}"
     cases = TRIALS.evidence(column) == NAMED and (not counts or _is_outcome(table))
     if (cases or WEIGHTS.evidence(column)) and not (found.get("weights") or found.get("trials")):
         return f"counts of cases; repeat each row with {option('weights', column)}"
@@ -114,9 +127,16 @@ def _is_outcome(table: Table) -> bool:
     return is_coded(table, events) or (singular and table.numbers[events].max() <= 1)
 
 
+def _are_risks(table: Table) -> bool:
+    """Whether each row has an event or none, and an exposure that could be the chance of one."""
+    numbers = table.numbers[table.columns["events"] + table.columns["exposure"]]
+    return bool((numbers.max() <= 1).all() and (numbers.iloc[:, -1] % 1).any())
+
+
 def _tabulates(table: Table, count: str) -> bool:
     """Whether, but for this count and any shares, rows come in pairs that differ in outcome."""
     labels = table.group + [c for c in table.spare if c != count and not mentions(c, "rates")]
+    labels += table.covariates
     head = table.cells.head(10_000)
     paired = head.duplicated(labels, keep=False).mean() >= 0.5
     return paired and not head.duplicated(labels + table.columns["events"]).any()

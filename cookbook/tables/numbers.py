@@ -5,7 +5,7 @@ import pandas as pd
 
 from cookbook.errors import InputError
 from cookbook.tables.cells import GAPS, MINUS, MISSING, OTHER, QUANTITY, WITH_MARK, texts
-from cookbook.tables.roles import EVENTS, GROUP, WEIGHTS, Role, noun
+from cookbook.tables.roles import COVARIATE, EVENTS, GROUP, WEIGHTS, Role, noun
 from cookbook.tables.table import Table, listed, option, rows
 
 YES, NO = ["yes", "y", "true", "1"], ["no", "n", "false", "0"]
@@ -14,7 +14,8 @@ REMEDY = "give the decimal mark, --decimal . or --decimal ,"
 
 def numeric_roles(table: Table) -> dict[str, Role]:
     """The role of each column that holds numbers."""
-    roles = [role for role in (*table.request.roles.members, WEIGHTS) if role is not GROUP]
+    wanted = table.request.roles
+    roles = [r for r in (*wanted.members, *wanted.optional, WEIGHTS, COVARIATE) if r is not GROUP]
     return {column: role for role in roles for column in table.columns.get(role.name, [])}
 
 

@@ -14,6 +14,8 @@ class Request:
 
     roles: Roles
     chosen: dict[str, list[str]]
+    adjust: Any = None
+    categorical: Any = None
     where: Any = None
     ignore: Any = None
     event_value: Any = None
@@ -32,12 +34,13 @@ class Request:
             raise InputError(f"{min(unknown)!r} is not one of the options {keywords(roles)}")
         if options.get("decimal") not in (None, ".", ","):
             raise InputError(f"the decimal mark must be '.' or ',', not {options['decimal']!r}")
-        chosen = {name: texts(options.pop(name, None)) for name in [*roles.options, "weights"]}
+        chosen = {name: texts(options.pop(name, None)) for name in _columns(roles)}
         return cls(roles, {name: given for name, given in chosen.items() if given}, **options)
 
     def roles_named(self, row: list[str]) -> int:
         """How much a row sounds like the header: the roles that it names, by word or by option."""
-        typed = {loose(name) for given in self.chosen.values() for name in given} - {"1"}
+        given = [*self.chosen.values(), texts(self.adjust)]
+        typed = {loose(name) for names in given for name in names} - {"1"}
         cells = [cell for cell in row if any(role.evidence(cell) for role in self.roles.members)]
         roles = [role for role in self.roles.members if any(map(role.evidence, cells))]
         return 2 * len(typed & set(map(loose, row))) + min(len(cells), len(roles))
@@ -45,4 +48,9 @@ class Request:
 
 def keywords(roles: Roles) -> list[str]:
     """The names of all the options."""
-    return [*roles.options, "weights", *(option.name for option in fields(Request)[2:])]
+    others = [option.name for option in fields(Request)[2 if roles.covariates else 4 :]]
+    return [*_columns(roles), *others]
+
+
+def _columns(roles: Roles) -> list[str]:
+    return [*roles.options, *(role.name for role in roles.optional), "weights"]

@@ -79,16 +79,28 @@ class Role:
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns of a tidy frame, in order. With `EVENTS`, each group's rows are added up."""
+    """The columns of a tidy frame, in order. With `EVENTS`, each group's rows are added up.
+
+    With `summaries`, a value may be a mean beside its `N` and `SD`, or an estimate beside its `SE`.
+    With `covariates`, the user may name further columns to adjust for.
+    """
 
     members: tuple[Role, ...]
+    summaries: bool = False
+    covariates: bool = False
 
     @property
     def options(self) -> tuple[str, ...]:
         return tuple(role.name for role in self.members)
+
+    @property
+    def optional(self) -> tuple[Role, ...]:
+        return (N, SD, SE) if self.summaries else ()
 
 
 GROUP, VALUE, TRIALS, EXPOSURE, EVENTS, WEIGHTS = (
     Role(name, **VOCABULARY[name])
     for name in ("group", "value", "trials", "exposure", "events", "weights")
 )
+ESTIMATE = Role("value", **VOCABULARY["estimate"])  # the value of a summary
+N, SD, SE, COVARIATE = Role("n", "", count=True), Role("sd", ""), Role("se", ""), Role("adjust", "")

@@ -7,7 +7,8 @@ import pandas as pd
 
 from cookbook.errors import InputError
 from cookbook.tables.cells import texts
-from cookbook.tables.table import Table, check_size, listed
+from cookbook.tables.covariates import BLANK
+from cookbook.tables.table import Table, check_size, listed, option
 
 
 def keep_where(table: Table) -> None:
@@ -49,11 +50,14 @@ def drop_incomplete(table: Table) -> None:
     """Refuse rows that lack a label or a number, or drop them and say what each group lost."""
     group = table.group
     gaps = {column: table.holds(column, "") for column in group}
+    gaps |= {column: table.holds(column, BLANK) for column in table.categorical}
     gaps |= {column: table.numbers[column].isna().to_numpy() for column in table.numbers}
     for column, gap in () if table.request.drop_missing else gaps.items():
-        complaint = "is missing" if column in group else "is missing or not a number"
-        role = next(role for role, columns in table.columns.items() if column in columns)
+        complaint = "is missing or not a number" if column in table.numbers else "is missing"
+        role = next((role for role, used in table.columns.items() if column in used), "adjust")
         remedy = f"use another --{role} NAME" if gap.all() else "leave them out with --drop-missing"
+        if role == "adjust" and column in table.numbers:
+            remedy += f", or read the column as labels with {option('categorical', column)}"
         table.refuse(gap, column, complaint, remedy)
     incomplete = np.any(list(gaps.values()), axis=0)
     if group and incomplete.any():

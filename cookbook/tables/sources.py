@@ -56,4 +56,7 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Table:
         if (name or level.dtype.kind not in "iu") and text(name or "index") not in header:
             cells[len(header)] = level
             header.append(text(name or "index"))
-    return as_table(cells, header, [], request)
+    table = as_table(cells, header, [], request)
+    kinds = zip(header, cells.dtypes, strict=True)
+    table.categorical = [name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
+    return table

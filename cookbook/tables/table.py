@@ -24,7 +24,8 @@ class Table:
     """The user's `cells`, indexed by the row numbers that the user sees.
 
     `columns` has each role's columns, and none for a size if each row counts as one.
-    `numbers` has those that were read as numbers.
+    `numbers` has those that were read as numbers. `covariates` are the columns to adjust for, and
+    some of them are `categorical`. `cases` says that each row has been found to be one case.
     """
 
     cells: pd.DataFrame
@@ -33,6 +34,9 @@ class Table:
     separator: str = ""
     columns: dict[str, list[str]] = field(default_factory=dict)
     numbers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    covariates: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    cases: bool = False
 
     @property
     def group(self) -> list[str]:
@@ -40,7 +44,8 @@ class Table:
 
     @property
     def unused(self) -> list[str]:
-        return [c for c in self.cells if not any(c in used for used in self.columns.values())]
+        taken = [self.covariates, *self.columns.values()]
+        return [c for c in self.cells if not any(c in used for used in taken)]
 
     @property
     def spare(self) -> list[str]:
@@ -87,6 +92,8 @@ class Table:
         """Numbers from 0 up in file order, equal in rows that agree in all these columns."""
         strata = np.zeros(len(self.cells), "int64")
         for column in columns:
+            if strata.max() + 1 == len(strata):  # every row is already alone
+                break
             codes, cells = pd.factorize(self.cells[column], use_na_sentinel=False)
             strata = pd.factorize(strata * len(cells) + codes)[0] if strata.any() else codes
         return strata

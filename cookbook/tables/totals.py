@@ -22,7 +22,8 @@ SEPARATE = "--separate-rows if every row is a case of its own"
 @np.errstate(all="ignore")  # a number too large to add up is refused later
 def drop_totals(table: Table) -> None:
     """Leave out the rows that are certainly totals, and refuse those that may be."""
-    labels = [column for column in table.spare if table.cells[column].dtype == "category"]
+    others = table.spare + table.covariates
+    labels = [column for column in others if table.cells[column].dtype == "category"]
     for column in labels + table.group:
         doubtful = _drop_labelled(table, column)
         if not table.request.separate_rows:
@@ -30,6 +31,7 @@ def drop_totals(table: Table) -> None:
             remedy = f"use {keep}{table.without(column, doubtful)} to leave it out, or {SEPARATE}"
             table.refuse(doubtful, column, "looks like a total, but is not the sum", remedy)
     if table.group and not table.request.separate_rows:
+        labels = [c for c in labels if c in table.categorical or c not in table.covariates]
         for column in table.group + (labels if table.numbers.shape[1] > 1 else []):
             sums = _unlabelled(table, column)
             remedy = f"use {table.without(column, sums)} to leave out such totals, or {SEPARATE}"
