@@ -5,16 +5,29 @@
     alpha                 ~ Exponential(rate 1)
     beta                  ~ Gamma(shape a1, rate b1)
 
+With covariates x, or with rows that vary by more than chance, `multilevel` models the rows:
+
+    y_i | effect, slopes  ~ Poisson(t_i exp(effect[pump_i] + x_i slopes)), or negative binomial
+
 Run `python -m cookbook.pumps [FILE]`, or call `fit`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pymc as pm
 
-from cookbook.gibbs import Conjugate, Metropolis
-from cookbook.grouped.families import Poisson
+from cookbook.gibbs import Conjugate, Hamiltonian, Metropolis
+from cookbook.grouped.families import Poisson, Ratios
+from cookbook.grouped.multilevel import (
+    Design,
+    condensed,
+    gradient_steps,
+    is_multilevel,
+    linear_predictor,
+    row_variance,
+)
 from cookbook.grouped.priors import Constants
 from cookbook.grouped.recipe import Recipe
 from cookbook.tables import EVENTS, EXPOSURE, GROUP, Roles
@@ -55,8 +68,10 @@ def theta_step(model: pm.Model) -> Conjugate:
     return Conjugate(model["theta"], pm.Gamma.dist(alpha + y, beta + t), model=model)
 
 
-def steps(model: pm.Model) -> list[Conjugate | Metropolis]:
+def steps(model: pm.Model) -> list[Conjugate | Metropolis] | list[Hamiltonian]:
     """The lecture's sweep. No standard family fits alpha, so it takes a random walk."""
+    if is_multilevel(model):
+        return gradient_steps(model)
     _, a1, b1 = Priors.of(model)
     alpha, beta, theta = model["alpha"], model["beta"], model["theta"]
     pumps = theta.shape[0]
@@ -68,8 +83,27 @@ def steps(model: pm.Model) -> list[Conjugate | Metropolis]:
         ]
 
 
-ROLES = Roles((GROUP, EXPOSURE, EVENTS))
-RECIPE = Recipe("pumps", ROLES, Poisson, Priors, build, theta_step, steps, lecture_draws=10_000)
+def multilevel(design: Design) -> pm.Model:
+    """A Poisson regression with an effect for each pump, under weak priors."""
+    rows = condensed(design)
+    with pm.Model(coords=design.coords) as model:
+        pooled = (design.outcome.sum() + 0.5) / design.size.sum()
+        t = pm.Data("t", rows.size, dims="row")
+        events = pm.Data("events", rows.outcome, dims="row")
+        intercept = pm.Normal("intercept", pm.Data("pooled", np.log(pooled)), 2.5)
+        sigma0 = pm.HalfNormal("sigma0", 1)
+        mean = t * pm.math.exp(linear_predictor(design, intercept, sigma0, rows))
+        if design.varied:  # Each row's rate is Gamma, with a coefficient of variation sigma_row.
+            extra = row_variance(design, pm.HalfNormal("sigma_row", 1))
+            pm.NegativeBinomial("y", mu=mean, alpha=1 / extra, observed=events, dims="row")
+        else:
+            pm.Poisson("y", mean, observed=events, dims="row")
+    return model
+
+
+ROLES = Roles((GROUP, EXPOSURE, EVENTS), covariates=True)
+RATIOS = Recipe("pumps", ROLES, Ratios, Priors, build, theta_step, steps, 10_000, {}, multilevel)
+RECIPE = replace(RATIOS, family=Poisson, forms={"expected": RATIOS})
 load, model, fit, exact = RECIPE.load, RECIPE.model, RECIPE.fit, RECIPE.exact
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ from cookbook import pumps, schools, surgical
 from cookbook.gibbs.chain import Chain, Sweep
 from cookbook.gibbs.graphs.evaluation import interpret, simulate
 from cookbook.gibbs.graphs.joint import Joint
-from tests.grouped.cases import binomial, poisson, scores
+from cookbook.grouped.multilevel import Design
+from tests.grouped.cases import binomial, estimates, family_of, poisson, scores
 
 # The lecture's own constants are too vague to simulate from. The weak priors of schools and
 # pumps take their scale from the data, so only those of surgical are a prior to draw from.
@@ -39,31 +40,75 @@ RUNS = [
     for sampler in ("lecture", "collapsed")
     if (design, sampler) != ("surgical, weak", "lecture")
 ]
-DRAWS, THIN = 49, {"lecture": 100, "collapsed": 5, "nuts": 10}
-LEVEL = 1e-4  # for each of about 90 statistics
+
+
+def rows(data, varied=False):
+    """Five groups of these rows, with a covariate whose mix differs between them and a category."""
+    rng, group = np.random.default_rng(0), np.arange(len(data)) % 5
+    labels = pd.Categorical.from_codes(group, list("ABCDE"))
+    kind = pd.Categorical(rng.choice(["a", "b"], len(data)))
+    data = data.assign(group=labels, age=rng.normal(group), kind=kind)
+    data.attrs = {"adjust": [] if varied else ["age", "kind"], "varied": varied}
+    return data
+
+
+# The centre and scale that the multilevel priors take from the data are held fixed.
+MULTILEVEL = {
+    "schools, adjusted": (schools, rows(scores([30])), ["dy", "ss", "ybar"]),
+    "surgical, adjusted": (surgical, rows(binomial([6] * 30, [2] * 30)), ["events"]),
+    "pumps, adjusted": (pumps, rows(poisson([2] * 30, [2] * 30)), ["events"]),
+    "surgical, varied": (surgical, rows(binomial([60] * 20, [20] * 20), True), ["events"]),
+    "pumps, varied": (pumps, rows(poisson([2] * 20, [9] * 20), True), ["events"]),
+}
+DESIGNS["estimates"] = (
+    schools,
+    estimates([0.0] * 4, [0.3, 1, 1, 2]),
+    DESIGNS["schools"][2],
+    "ybar",
+)
+FURTHER = [
+    ("estimates", "lecture"),
+    ("estimates", "collapsed"),
+    *((x, "hamiltonian") for x in MULTILEVEL),
+]
+DRAWS, THIN = 49, {"lecture": 100, "collapsed": 5, "hamiltonian": 10, "nuts": 10}
+LEVEL = 1e-4  # for each of about 180 statistics
+
+
+def model_of(design):
+    """The recipe, its model, the quantities to watch, and the names of the observed data."""
+    if design in MULTILEVEL:
+        recipe, data, observed = MULTILEVEL[design]
+        model = recipe.multilevel(
+            Design.of(data, recipe.RECIPE.family, merge=not data.attrs["varied"])
+        )
+        effect, watched = model["effect"], {x.name: x.ravel()[0] for x in model.free_RVs}
+        del watched["effect"]
+    else:
+        recipe, data, priors, *observed = DESIGNS[design]
+        model, family = recipe.build(data, priors), family_of(data)
+        effect, watched = model[family.effect], {name: model[name] for name in family.hyper}
+    return recipe, model, watched | {"first": effect[0], "last": effect[-1]}, observed
 
 
 def calibrate(design, sampler, replicates, fault=None):
     """P-values of uniformity, for each hyperparameter and the first and last group."""
-    recipe, data, priors, observed = DESIGNS[design]
-    model = recipe.build(data, priors)
+    recipe, model, watched, observed = model_of(design)
     joint, rng, thin = Joint(model), np.random.default_rng(0), THIN[sampler]
-    effect = model[recipe.RECIPE.family.effect]
-    watched = {name: model[name] for name in recipe.RECIPE.family.hyper}
-    watched |= {"first": effect[0], "last": effect[-1]}
     from_prior = simulate([], [*model.observed_RVs, *watched.values()])
     values = model.replace_rvs_by_values(list(watched.values()))
 
     if sampler == "nuts":
         posterior = nuts(joint, values)
     else:
-        steps = recipe.steps(model) if sampler == "lecture" else recipe.RECIPE.collapsed(model)
+        steps = (recipe.RECIPE.collapsed if sampler == "collapsed" else recipe.steps)(model)
         steps = fault(model, steps) if fault else steps
         # The loop that `cookbook.sample` runs, built once for all the data sets.
         sweep = Sweep(joint, [move for step in steps for move in step.moves(joint)], values)
 
         def posterior(rng, draws):
             traces = np.empty((len(values), draws))
+            sweep.kernel._known.clear()  # what it has worked out from the last data set
             chain = Chain(sweep, joint.example, rng, list(traces))
             chain.begin(tune=300)
             chain.advance(300 + draws)
@@ -71,8 +116,9 @@ def calibrate(design, sampler, replicates, fault=None):
 
     ranks = []
     for _ in range(replicates):
-        y, *truth = from_prior(rng)
-        model[observed].set_value(y.astype(float))
+        truth = list(from_prior(rng))
+        for name in observed:
+            model[name].set_value(np.array(truth.pop(0), float))
         draws, truth = posterior(rng, DRAWS * thin)[:, ::thin], np.array(truth)[:, None]
         # Rates near 0 or 1 can round to a tie, which is broken at random.
         below, tied = (draws < truth).sum(1), (draws == truth).sum(1)
@@ -106,10 +152,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--replicates", type=int, default=2000)
     parser.add_argument("--nuts-replicates", type=int, default=200)
+    parser.add_argument("--only", default="", help="run the designs whose names hold this")
     args = parser.parse_args()
     smallest = []
-    for design, sampler in RUNS + [(name, "nuts") for name in ("schools", "surgical", "pumps")]:
-        replicates = args.nuts_replicates if sampler == "nuts" else args.replicates
+    runs = RUNS + FURTHER + [(name, "nuts") for name in ("schools", "surgical", "pumps")]
+    for design, sampler in (run for run in runs if args.only in " ".join(run)):
+        replicates = {"nuts": args.nuts_replicates, "hamiltonian": args.replicates // 4}.get(
+            sampler, args.replicates
+        )
         smallest.append(calibrate(design, sampler, replicates).min(axis=None))
-        print(f"{design:15} {sampler:10} {replicates} data sets, smallest p {smallest[-1]:.4f}")
+        print(f"{design:18} {sampler:11} {replicates} data sets, smallest p {smallest[-1]:.4f}")
     sys.exit(bool(min(smallest) < LEVEL))

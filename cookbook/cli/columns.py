@@ -43,6 +43,20 @@ def add_column_options(parser: argparse.ArgumentParser, roles: Roles) -> None:
         add("--event-value", action="append", metavar="TEXT", help="the outcome that is an event")
     add("--ignore", **several, help="columns that say nothing about the fit")
 
+    if roles.summaries:
+        add = parser.add_argument_group("summary data, with a row for each group").add_argument
+        add("--n", metavar="NAME", help="the number of values behind each mean; goes with --sd")
+        add("--sd", metavar="NAME", help="their standard deviation")
+        add("--se", metavar="NAME", help="each estimate's standard error, for a meta-analysis")
+    if roles.covariates:
+        add = parser.add_argument_group("case mix").add_argument
+        add("--adjust", **several, help="covariates, as numbers or categories")
+        add("--categorical", **several, help="those of them whose numbers are only codes")
+        if "events" in roles.options:
+            add(
+                "--expected", metavar="NAME", help="expected events, for ratios of observed to them"
+            )
+
     add = parser.add_argument_group("rows").add_argument
     add("--where", action="append", metavar="NAME=VALUE", help="keep these rows; != drops them")
     add("--drop-missing", **flag, help="leave out rows with a missing or suppressed value")
@@ -58,5 +72,5 @@ def add_column_options(parser: argparse.ArgumentParser, roles: Roles) -> None:
 
 def column_options(args: argparse.Namespace, roles: Roles) -> dict[str, Any]:
     """The keywords for `read` that the user gave."""
-    given = {name: getattr(args, name, None) for name in keywords(roles)}
+    given = {name: getattr(args, name, None) for name in [*keywords(roles), "expected"]}
     return {name: value for name, value in given.items() if value is not None}

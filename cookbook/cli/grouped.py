@@ -54,6 +54,7 @@ def _parser(recipe: Recipe) -> Parser:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object, with every group")
     add("--out", metavar="DIR", help="write report.html, groups.csv and posterior.nc")
+    add("--keep-rows", action="store_true", help="keep the rows about single cases in that folder")
     return parser
 
 
@@ -67,11 +68,13 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     if columns and args.file is None:
         flag = next(iter(columns)).replace("_", "-")
         raise InputError(f"--{flag} needs a file; give its path, or - for stdin")
+    if args.keep_rows and args.out is None:
+        raise InputError("--keep-rows is about the report's folder; give one with --out DIR")
     if args.out is not None:
         report.check_folder(args.out)
     data = recipe.load(args.file, **columns)
     options = {field.name: getattr(args, field.name) for field in fields(Options)}
-    Options(**options).check(recipe.family.from_frame(data))
+    Options(**options).check(recipe.form(data).family.from_frame(data))
     with redirect_stdout(sys.stderr):  # PyMC draws its progress bar on standard output
         result = recipe.fit(
             data,
@@ -93,7 +96,9 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
     elif args.out is not None:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
         with answer.saving():
-            page = report.write(fit, args.out, command=shlex.join(words + seed), **options)
+            repeat = shlex.join(words + seed)
+            page = report.write(fit, args.out, command=repeat, keep_rows=args.keep_rows, **options)
     add_sections(answer, View(fit, **options), data, page)
+    answer.add(recipe=recipe.name)
     answer.add_verdict(fit.verdict.problems, complaint)
     return answer.deliver(args.json)

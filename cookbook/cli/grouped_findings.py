@@ -4,8 +4,9 @@ import pandas as pd
 
 from cookbook.cli.answer import Answer
 from cookbook.cli.output import paragraph, table
-from cookbook.grouped.comparisons import checks
-from cookbook.report.sentences import ANSWERS, gather, trust
+from cookbook.grouped.comparisons import between_sd, checks, coefficients, moves, new_group
+from cookbook.report.effects import effects, measure
+from cookbook.report.sentences import adjustment, gather, in_full, trust
 from cookbook.report.view import View
 from cookbook.report.wording import capital, chance
 from cookbook.text import plain, shorten
@@ -28,19 +29,25 @@ def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
         reference=view.reference,
         better=options.better,
         per=options.per,
-        **dict.fromkeys(["findings", "out_of_line", "differences", "checks", "failed_checks"]),
+        **dict.fromkeys(
+            ["findings", "out_of_line", "alerts", "differences", "checks", "failed_checks"]
+        ),
+        **dict.fromkeys(["coefficients", "moves", "between_sd", "prediction_interval"]),
     )
     if fit.verdict.problems:
         return
     if view.reference is not None:
         answer.add(differences=view.differences.drop(columns="chance"))
+    if fit.adjust:
+        answer.add(coefficients=coefficients(fit))
     if not page and len(fit.family) > MOST_JUDGED:
         note = (
             f"With more than {MOST_JUDGED:,} groups, only the report (--out DIR) checks the model "
             "and looks for groups that are out of line."
         )
-        answer.add(paragraph(note), trust.case_mix(view).headline)
-        answer.add(*_groups(view, flags={}) if view.reference is not None else [])
+        answer.add(paragraph(note), paragraph(adjustment.case_mix(view).headline))
+        answer.add(*_groups(view, marks={}) if view.reference is not None else [])
+        answer.add(*_effects(view))
         return
 
     checked = checks(fit)
@@ -49,25 +56,41 @@ def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
         finding = trust.model_checks(view)
         answer.add(*[paragraph(str(finding))] * finding.caution)
         return
-    found, in_full = gather(view), [topic.__name__ for topic in ANSWERS]
-    flags = view.flagged["flag"].to_dict()
+    found, whole = gather(view), in_full(view)
     answer.add(
         *(
-            paragraph(str(item) if item.caution or topic in in_full else item.headline)
+            paragraph(str(item) if item.caution or topic in whole else item.headline)
             for topic, item in found.items()
         ),
         findings=[{"topic": topic} | item._asdict() for topic, item in found.items()],
-        out_of_line=flags,
+        out_of_line=view.flagged["flag"].to_dict(),
+        alerts=view.alerts["alert"].to_dict(),
+        moves=moves(fit) if fit.adjust else None,
+        between_sd=between_sd(fit).iloc[0].to_dict(),
+        prediction_interval=new_group(fit).iloc[0][["lower", "median", "upper"]].to_dict(),
     )
-    answer.add(*_groups(view, flags))
+    marked = pd.concat([view.flagged, view.alerts])[:ALL_SHOWN]
+    answer.add(
+        *_groups(view, {str(label): view.words.mark(row) for label, row in marked.iterrows()})
+    )
+    answer.add(*_effects(view))
 
 
-def _groups(view: View, flags: dict[str, str]) -> list[str]:
+def _effects(view: View) -> list[str]:
+    """The lines of the table of coefficients, if there are any."""
+    if not view.fit.adjust:
+        return []
+    header = ["covariate", "comparison", measure(view), "95% interval", "judged"]
+    rows = [[shorten(a, LABEL), shorten(b, LABEL + 8), *rest] for a, b, *rest in effects(view)]
+    return [table(header, rows, left=(0, 1, 4))]
+
+
+def _groups(view: View, marks: dict[str, str]) -> list[str]:
     """The lines of a table in the report's units: all the groups, or the extremes."""
     words, standings = view.words, view.standings
     shown = pd.Series(len(standings) <= ALL_SHOWN, standings.index)
     shown.iloc[:EXTREMES] = shown.iloc[-EXTREMES:] = True
-    shown[list(flags)[:ALL_SHOWN]] = True
+    shown[list(marks)] = True
     shown[shown.index == view.reference] = True
 
     header = [words.one, "raw", "estimate", "95% interval"]
@@ -83,8 +106,7 @@ def _groups(view: View, flags: dict[str, str]) -> list[str]:
             difference = view.differences.loc[str(label)]
             gap, lower, upper = words.gap(difference)
             cells += [gap, f"{lower} to {upper}", chance(difference["chance"])]
-        flag = flags.get(str(label))
-        rows.append([*cells, f"out of line: {words.flag(flag)}" if flag else ""])
+        rows.append([*cells, marks.get(str(label), "")])
     some = "" if shown.all() else f"{shown.sum()} of {len(shown):,} {words.many}"
     heading = "; ".join(filter(None, [capital(words.units.quantity), words.direction, some]))
     return [plain(heading), table([*header, ""], rows, left=(0, len(header)))]

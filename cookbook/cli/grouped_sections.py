@@ -1,5 +1,6 @@
 """The sections of a grouped recipe's answer: the data, the findings, and how they were reached."""
 
+from json import loads
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def add_sections(answer: Answer, view: View, data: pd.DataFrame, page: Path | No
     _slide(answer, fit, lecture)
 
     divergences = int(np.sum(fit.result["sample_stats"].dataset.get("diverging", 0)))
-    groups = len(diagnosed) - len(fit.family.hyper)
+    groups = len(diagnosed) - len(fit.hyper)
     hint = [] if brief or fit.verdict.problems else ["--out DIR writes a report with plots."]
     answer.add(
         paragraph(_verdict(fit, diagnosed, groups, divergences)),
@@ -46,13 +47,16 @@ def add_sections(answer: Answer, view: View, data: pd.DataFrame, page: Path | No
 
 
 def _data(answer: Answer, fit: Fitted, data: pd.DataFrame, title: list[str]) -> None:
-    names, notes, groups = data.attrs["names"], data.attrs["notes"], len(fit.family)
+    names, notes, groups = data.attrs["names"], loads(fit.attrs["notes"]), len(fit.family)
     whose = "The lecture's data" if data.attrs["lecture"] else "Your data"
     extent = fit.family.words.extent.format(groups=groups, rows=len(data))
     columns = ", ".join(f"{role} = {name}" for role, name in names.items())
+    columns += f"; adjusted for {', '.join(fit.adjust)}" if fit.adjust else ""
     lines = [*title, paragraph(f"{whose}: {extent}. Columns: {columns}.")]
     lines += [paragraph(note, "  ") for note in notes]
-    answer.add(*lines, recipe=fit.recipe.name, columns=names, notes=notes, groups=groups)
+    answer.add(
+        *lines, recipe=fit.recipe.name, columns=names, adjust=fit.adjust, notes=notes, groups=groups
+    )
 
 
 def _method(answer: Answer, fit: Fitted, data: pd.DataFrame) -> None:
@@ -96,12 +100,13 @@ def _estimates(
     answer: Answer, fit: Fitted, threshold: float | None, page: Path | None
 ) -> pd.DataFrame:
     """Add the sampled values beside the exact ones, and return the rows that have an ESS."""
-    hyper = summarize(fit.result, fit.family.hyper, known=fit.verdict.table)
+    hyper = summarize(fit.result, fit.hyper, known=fit.verdict.table)
     effects, shown = _effects(fit)
     # Draws always have a mean and an sd, even where the posterior has none.
-    moments, posterior = ["mean", "sd"], fit.posterior
-    hyper[moments] = hyper[moments].where(posterior.hyperparameters.notna())
-    effects[moments] = effects[moments].where(posterior.has_moments(fit.family.size))
+    if not fit.multilevel:
+        moments, posterior = ["mean", "sd"], fit.posterior
+        hyper[moments] = hyper[moments].where(posterior.hyperparameters.notna())
+        effects[moments] = effects[moments].where(posterior.has_moments(fit.family.size))
     exact = fit.exact.parameters(list(fit.family.labels[np.sort(shown)])) if fit.exact else None
 
     header = ["", "median", "95% interval", "ESS", "R-hat"]
@@ -154,14 +159,16 @@ def _slide(answer: Answer, fit: Fitted, lecture: bool) -> None:
 
 def _verdict(fit: Fitted, diagnosed: pd.DataFrame, groups: int, divergences: int) -> str:
     if problems := "; ".join(fit.verdict.problems):
-        other = "" if fit.attrs["sampler"] == "collapsed" else " or --sampler collapsed"
+        usual = fit.multilevel or fit.attrs["sampler"] == "collapsed"
+        other = "" if usual else " or --sampler collapsed"
         text = f"NOT CONVERGED: {problems}. Do not use the sampled values; try more --draws{other}."
     else:
         moving = diagnosed[diagnosed.ess > 0]
         ess, r_hat = int(moving.ess.min()), moving.r_hat.max()
         text = f"Converged: ESS {ess:,} or more, R-hat {r_hat:.3f} or less."
     if divergences:
-        text += f" NUTS diverged {divergences:,} times; compare with the exact values."
+        advice = "compare with the exact values" if fit.exact else "try the default sampler"
+        text += f" NUTS diverged {divergences:,} times; {advice}."
     if groups < len(fit.family):
         text += (
             f" ESS and R-hat cover the hyperparameters and {groups} groups:"

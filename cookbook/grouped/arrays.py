@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from xarray import DataTree
 
 from cookbook.errors import InputError
 
@@ -22,6 +23,12 @@ def require_room(chains: int, draws: int, width: int = 1) -> None:
             f"{chains:,} chains of {draws:,} draws would take {8 * values // 10**9:,} GB. "
             f"Ask for at most {MOST_VALUES // width:,} draws in all the chains together."
         )
+
+
+def stacked(result: DataTree, name: str) -> np.ndarray:
+    """A variable's draws, chain after chain, with a column for each element."""
+    values = result["posterior"][name].transpose("chain", "draw", ...).values
+    return values.reshape(values.shape[0] * values.shape[1], -1)
 
 
 def chunks(length: int, width: int, cells: int = 500_000) -> Iterator[slice]:

@@ -1,14 +1,13 @@
 """`Family`, the interface through which the comparisons and the report use a kind of data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pymc as pm
-import xarray as xr
 
 from cookbook.errors import InputError
 from cookbook.grouped.populations import Params
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from cookbook.grouped.quadrature import Quadrature
 
 type Statistics = dict[str, np.ndarray]  # For each feature, its value in several data sets.
+# From a number of replicates and a generator to the data's statistics, and then the replicates'.
+type Check = Callable[[int, np.random.Generator], Iterator[Statistics]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Words:
     noun: str = "mean"  # The short word for that quantity.
     outcome: str = "the mean {value}"  # What is forecast.
     extent: str = "{groups:,} groups, {rows:,} rows"  # How much data there is.
+    rows: tuple[str, ...] = ()  # The multilevel model of a row, then that of rows which vary.
 
 
 class Baselines(NamedTuple):
@@ -48,7 +50,7 @@ class Family(ABC):
 
     A group's effect is its true mean or rate. A population is one distribution of effects, such as
     Beta(3, 40), and `params` holds the parameters of many populations at once.
-    A subclass may add fields, each an array with one entry for every group.
+    A subclass may add fields, each a number or an array with one entry for every group.
 
     Attributes
     ----------
@@ -78,11 +80,6 @@ class Family(ABC):
     def from_frame(cls, data: pd.DataFrame) -> Self:
         """Summarise a recipe's tidy data."""
 
-    @classmethod
-    @abstractmethod
-    def frame(cls, labels: pd.Index, constants: xr.DataTree, observed: np.ndarray) -> pd.DataFrame:
-        """Recover the tidy data from a fit's labels, constant data and observed values."""
-
     @staticmethod
     @abstractmethod
     def population(values: dict[str, np.ndarray]) -> Params:
@@ -101,9 +98,8 @@ class Family(ABC):
     def log_marginal(self, params: Params) -> np.ndarray:
         """The log probability of each group's data, with its effect integrated out."""
 
-    @staticmethod
     @abstractmethod
-    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    def predictive_cdf(self, params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
         """The probability that a new group of this size has at most this outcome."""
 
     @staticmethod
@@ -121,6 +117,17 @@ class Family(ABC):
 
     # A family may override these. The defaults suit an outcome that is a mean.
 
+    def to_frame(self) -> pd.DataFrame:
+        """Tidy data that have these sufficient statistics, for a refit without the rows."""
+        frame = pd.DataFrame({"group": self.groups, "value": self.observed})
+        return frame.loc[frame.index.repeat(self.size.astype(int))].reset_index(drop=True)
+
+    def without_cases(self, alone: np.ndarray) -> Self:
+        """Statistics from which no single case can be read. Groups that are `alone` lose theirs."""
+        filler = self.observed[~alone].mean() * (not self.outcome_support.step)
+        size, observed = np.where(alone, 0, self.size), np.where(alone, filler, self.observed)
+        return replace(self, size=size, observed=observed)
+
     def unit(self, size: np.ndarray) -> np.ndarray:
         """The expected outcome of a group of this size whose effect is 1."""
         return np.ones_like(size)
@@ -133,10 +140,8 @@ class Family(ABC):
         """Further statistics for the model checks, from outcomes with a row for each data set."""
         return {}
 
-    def row_checks(
-        self, data: pd.DataFrame, count: int, rng: np.random.Generator
-    ) -> list[Iterator[Statistics]]:
-        """Checks within groups. Each yields the data's statistics, then `count` replicates'."""
+    def row_checks(self, data: pd.DataFrame) -> list[Check]:
+        """Checks within groups, which are made while the rows are at hand."""
         return []
 
     def sways_weak_priors(self) -> np.ndarray:
@@ -147,10 +152,36 @@ class Family(ABC):
         """The exact posterior under the model's priors. With none, the comparisons use draws."""
         return None
 
+    # Only a family whose recipe has a multilevel model needs these.
+
+    @classmethod
+    def rows(cls, data: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The size and the outcome of each row of tidy data."""
+        return np.array(data.get("n", np.ones(len(data))), float), data["value"].to_numpy()
+
+    def resized(self, size: np.ndarray) -> Self:
+        """The same means, as if from this many observations."""
+        return replace(self, size=size)
+
+    @staticmethod
+    def variance(mean: np.ndarray) -> np.ndarray:
+        """The variance of one unit's outcome. For counts it is also the slope of mean on link."""
+        return np.ones_like(mean)
+
+    @classmethod
+    def dispersion(cls, mean: np.ndarray, size: Any, extra: Any) -> np.ndarray:
+        """How much a row's variance grows if its link has an `extra` variance of its own."""
+        return 1 + extra * size * cls.variance(mean)
+
     # The same for every family.
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def groups(self) -> pd.Categorical:
+        """The labels as a column of tidy data."""
+        return pd.Categorical(self.labels, self.labels)
 
     @property
     def raw(self) -> np.ndarray:
@@ -163,7 +194,11 @@ class Family(ABC):
 
     def take(self, which: np.ndarray | slice) -> Self:
         """Some of the groups, by position."""
-        return replace(self, **{f.name: getattr(self, f.name)[which] for f in fields(self)})
+        return replace(self, **{name: values[which] for name, values in self._arrays().items()})
+
+    def without(self, positions: np.ndarray) -> Self:
+        """All the groups but these."""
+        return self.take(np.delete(np.arange(len(self)), positions))
 
     def positions(self, labels: Sequence[Any]) -> np.ndarray:
         """The positions of the groups with these labels."""
@@ -174,8 +209,12 @@ class Family(ABC):
 
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the groups with distinct data, and which of those each group equals."""
-        table = np.column_stack([getattr(self, f.name) for f in fields(self)[1:]])
+        table = np.column_stack(list(self._arrays().values())[1:])
         return np.unique(table, axis=0, return_index=True, return_inverse=True)[1:]
+
+    def _arrays(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if np.ndim(value)}
 
     @classmethod
     def check_threshold(cls, threshold: float | None) -> None:

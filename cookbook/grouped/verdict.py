@@ -13,16 +13,15 @@ from cookbook import gibbs
 from cookbook.errors import InputError
 from cookbook.gibbs.convergence import Verdict, ess_and_r_hat, judge
 from cookbook.grouped.arrays import QUANTILES, require_room
-from cookbook.grouped.family import Family
 from cookbook.grouped.quadrature import Quadrature
 
 ERRORS = 6  # Draws miss a quantile if they are off by more standard errors than this.
 
 
-def judge_groups(result: DataTree, family: Family, exact: Quadrature | None) -> Verdict:
-    """The verdict on a grouped fit's hyperparameters and effects, whatever sampled them."""
+def judge_groups(result: DataTree, names: Iterable[str], exact: Quadrature | None) -> Verdict:
+    """The verdict on those of these variables that a grouped fit has, whatever sampled them."""
     posterior = result["posterior"]
-    found = judge({x: posterior[x] for x in (*family.hyper, family.effect) if x in posterior})
+    found = judge({x: posterior[x] for x in names if x in posterior})
     if found.problems or exact is None:
         return found
     return Verdict(found.table, list(_misses(posterior, lambda: exact.hyperparameters)))

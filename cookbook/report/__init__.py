@@ -9,13 +9,14 @@ from typing import Any
 
 _HOMES = {
     "cookbook.grouped.comparisons": (
-        "checks compare differences funnel_limits groups new_group outliers pooling predict "
-        "rank_probabilities sensitivity"
+        "between_sd checks coefficients compare differences funnel_limits groups moves new_group "
+        "outliers pooling predict rank_probabilities sensitivity"
     ),
     "cookbook.grouped.fitted": "Fitted",
     "cookbook.report.options": "Options",
     "cookbook.report.sentences": "findings",
     "cookbook.report.estimate_plots": "caterpillar difference_plot shrinkage",
+    "cookbook.report.forest_plots": "forest move_plot",
     "cookbook.report.league_plots": "funnel rank_distributions",
     "cookbook.report.sampler_plots": "marginals trace_plot rank_plot",
     "cookbook.report.files": "check_folder page_in write",

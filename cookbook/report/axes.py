@@ -31,8 +31,8 @@ class EstimateAxis:
     @classmethod
     def of(cls, table: pd.DataFrame, family: Family, *also: float) -> "EstimateAxis":
         """The axis for a table of groups, wide enough for the values in `also` too."""
-        median, raw = table["median"], table["raw"].dropna().to_numpy()
-        seen = table.dropna(subset="raw")
+        median, raw = table["median"], table["own"].dropna().to_numpy()
+        seen = table.dropna(subset="own")
         log = family.support.nonnegative and median.max() > 200 * median.quantile(0.25) > 0
         low, high = min([seen["lower"].min(), *also]), max([seen["upper"].max(), *also])
         if log:

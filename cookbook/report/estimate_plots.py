@@ -13,6 +13,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from cookbook.errors import InputError
 from cookbook.grouped.arrays import evenly
+from cookbook.grouped.families import Ratios
 from cookbook.grouped.fitted import Result
 from cookbook.report.axes import EstimateAxis, log_axis
 from cookbook.report.labels import name_points, name_rows, short_names
@@ -76,18 +77,25 @@ def draw_estimates(view: View, rows: slice = ALL) -> Figure:
 
     shown = table.iloc[evenly(len(table), 2000)]
     size = _dot_size(view, len(shown))
-    raw = {"marker": "x", "ms": size, "mew": size / 5, "color": INK, "label": f"raw {words.noun}"}
-    scale.dots(axes, which, shown["position"], shown["raw"], zorder=1.9, **raw)
-    flagged = table.loc[view.flagged.index.intersection(table.index, sort=False)]
-    for part, look in flag_marks(view, flagged):
+    raw = {
+        "marker": "x",
+        "ms": size,
+        "mew": size / 5,
+        "color": INK,
+        "label": f"{words.own} {words.noun}",
+    }
+    scale.dots(axes, which, shown["position"], shown["own"], zorder=1.9, **raw)
+    for part, look in flag_marks(view, table):
         scale.dots(axes, which, part["position"], part["median"], **look)
     if not view.pair:
         level(mean, color=GREY, lw=1, ls="--", zorder=1, label="average")
+    if isinstance(view.fit.family, Ratios):
+        level(1, color=INK, lw=1, zorder=1, label="as expected")
     if threshold is not None:
         level(threshold, color=ORANGE, lw=1.8, ls=":", zorder=1, label="threshold")
     legend(axes)
     if not view.named:
-        top = flagged[:8]
+        top = table.loc[view.flagged.index[:8]]
         name_points(axes, short_names(top.index, 24), top["position"], scale.clip(top["median"]))
     return picture
 
@@ -97,7 +105,7 @@ def draw_differences(view: View, rows: slice = ALL) -> Figure:
     """The plot of differences, or some of its rows on the same axis."""
     words, table = view.words, view.differences
     # A group with no data can have an interval so wide that it would flatten the others.
-    seen = table[view.standings["raw"].notna()[table.index]]
+    seen = table[view.standings["own"].notna()[table.index]]
     ends = np.r_[0, seen["lower"], seen["upper"], table["median"]]
     margin = 0.05 * np.ptp(ends) or 1
     scale = EstimateAxis(ends.min() - margin, ends.max() + margin, log=False)
@@ -147,11 +155,14 @@ def intervals(
     return picture, axes, table
 
 
-def flag_marks(view: View, flagged: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
-    """The flagged rows and how to mark them. Those at the good end have a mark of their own."""
+def flag_marks(view: View, table: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The rows with an alert or a flag, and how to mark them. The good end has its own mark."""
+    flagged = table[table["flag"] != "no"]
     good = flagged["flag"] == view.options.better
     label = "out of line, worse" if view.options.better else "out of line"
+    watch = {"marker": "p", "ms": 7, "color": ORANGE, "label": "worth watching"}
     return [
+        (table[table["alert"] != "no"], watch),
         (flagged[~good], {"marker": "D", "ms": 6.5, "color": VERMILION, "label": label}),
         (flagged[good], {"marker": "s", "ms": 6.5, "color": GREEN, "label": "out of line, better"}),
     ]
@@ -166,15 +177,15 @@ def draw_shrinkage(view: View) -> Figure:
     """The plot of `shrinkage`."""
     words, family = view.words, view.fit.family
     table = view.standings
-    scale = EstimateAxis.of(table, family, *table["raw"].quantile([0.01, 0.99]))
-    table = table.dropna(subset="raw").sort_values("raw")
-    overall = np.average(table["raw"], weights=table["size"])
+    scale = EstimateAxis.of(table, family, *table["own"].quantile([0.01, 0.99]))
+    table = table.dropna(subset="own").sort_values("own")
+    overall = np.average(table["own"], weights=table["size"])
     table = table.iloc[evenly(len(table), NAMED)].sort_values("size", ascending=False)
     pooled = np.full(len(table), overall)
 
     picture, axes = figure(3.8)
     scale.apply(axes, "x", words.units)
-    x = np.column_stack([table["raw"], table["median"], pooled])
+    x = np.column_stack([table["own"], table["median"], pooled])
     x = scale.clip(x) if scale.log else x
     lines = LineCollection(
         list(np.dstack([x, np.broadcast_to([2, 1, 0], x.shape)])),
@@ -187,12 +198,13 @@ def draw_shrinkage(view: View) -> Figure:
     for height, values in zip((2, 1, 0), x.T, strict=True):
         axes.plot(values, np.full(len(x), height), "o", ms=3, c=INK)
     axes.set_yticks(
-        [2, 1, 0], ["no pooling\n(raw)", "partial pooling\n(estimate)", "complete\npooling"]
+        [2, 1, 0],
+        [f"no pooling\n({words.own})", "partial pooling\n(estimate)", "complete\npooling"],
     )
     axes.set_ylim(-0.15, 2.5)
     axes.tick_params(axis="y", length=0)
     if table["size"].nunique() > 1:
-        bar = picture.colorbar(lines, label=plot_text(words.size, 40), aspect=30)
+        bar = picture.colorbar(lines, label=plot_text(words.weight, 40), aspect=30)
         decades = np.log10(table["size"].max() / table["size"].min())
         log_axis(bar.ax, "y", decades)
     # The groups that move most are named, as far as there is room along the top.

@@ -12,8 +12,9 @@ from typing import Any
 
 import pandas as pd
 
-from cookbook.grouped.comparisons import groups, outliers
-from cookbook.grouped.fitted import Result
+from cookbook.grouped.comparisons import groups, moves, outliers
+from cookbook.grouped.fitted import Fitted, Result
+from cookbook.grouped.privacy import without_cases
 from cookbook.report import folder as folders
 from cookbook.report.view import View
 from cookbook.text import plain
@@ -36,6 +37,7 @@ def write(
     folder: str | PathLike[str],
     threshold: float | None = None,
     command: str | None = None,
+    keep_rows: bool = False,
     **options: Any,
 ) -> Path:
     """Write ``report.html``, ``groups.csv`` and ``posterior.nc``, and return the page's path.
@@ -52,13 +54,15 @@ def write(
         If given, the report has each group's chance of exceeding this value.
     command
         The command that reproduces the fit. By default, the page shows the call to ``fit``.
+    keep_rows
+        Keep the whole result, with its rows. By default no file says anything of a single case.
     **options
         The other `Options`: ``reference``, ``better``, ``per`` and ``title``.
     """
     from cookbook.report.page import page
 
-    view = View(result, threshold=threshold, **options)
-    fit = view.fit
+    fit = Fitted.of(result) if keep_rows else without_cases(Fitted.of(result))
+    view = View(fit, threshold=threshold, **options)
     check_folder(folder)
     html, table = page(view, command), _table(view)
     # Excel reads UTF-8 only after a byte-order mark, which other programs are better without.
@@ -77,6 +81,8 @@ def _table(view: View) -> pd.DataFrame:
     """What ``groups.csv`` holds, in the order and on the scale of the data."""
     fit, options = view.fit, view.options
     table = groups(fit, options.threshold).join(outliers(fit).drop(columns="p_below"))
+    if fit.adjust:
+        table = table.join(moves(fit)[["unadjusted", "moved"]])
     if options.reference is not None:
         names = {"median": "difference", "lower": "difference_lower", "upper": "difference_upper"}
         table = table.join(view.differences.drop(columns="chance").rename(columns=names))

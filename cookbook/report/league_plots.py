@@ -56,13 +56,13 @@ def draw_funnel(view: View, with_key: bool = True) -> Figure:
     seen = table[table["size"] > 0].sort_values("p_value", kind="stable")
     flagged = seen.index.isin(view.flagged.index)
     smallest, largest = seen["size"].agg(["min", "max"])
-    start = max(smallest / 2, 0.85) if fit.family.whole_sizes else smallest / 2
+    start = max(smallest / 2, 0.85 * (fit.family.whole_sizes and smallest >= 1))
     limits = funnel_limits(fit, np.geomspace(start, largest * 1.5, 24))
     # Show the points and the limits for larger groups. Those for the smallest may be far wider.
     neck = limits.iloc[len(limits) // 2]
     crushed = fit.family.support.nonnegative and neck.max() > 5 * table["median"].max()
     neck = neck.clip(upper=100 * table["upper"].max()) if crushed else neck
-    scale = EstimateAxis.of(table, fit.family, *neck, *seen["raw"][flagged])
+    scale = EstimateAxis.of(table, fit.family, *neck, *seen["own"][flagged])
 
     keyed = funnel_key(view)
     names = _names(view, seen, keyed)
@@ -71,7 +71,7 @@ def draw_funnel(view: View, with_key: bool = True) -> Figure:
     if keyed and with_key:
         key(picture, keyed)
     log_axis(axes, "x", np.log10(limits.index[-1] / limits.index[0]))
-    axes.set(xlim=(limits.index[0], limits.index[-1]), xlabel=plot_text(words.size))
+    axes.set(xlim=(limits.index[0], limits.index[-1]), xlabel=plot_text(words.weight))
     scale.apply(axes, "y", words.units, words.direction)
     if crushed and not scale.log:
         root_axis(axes, scale.high, words.units)
@@ -84,11 +84,11 @@ def draw_funnel(view: View, with_key: bool = True) -> Figure:
     axes.axhline(mean, color=GREY, lw=1, label="average")
     size = 5 if len(seen) <= 30 else 4 if view.named else 2.5 if len(seen) <= 3000 else 1
     usual = {"ms": size, "mew": 0, "color": INK, "alpha": 1 if view.named else 0.5}
-    for rows, look in [(seen[~flagged], usual), *flag_marks(view, seen[flagged])]:
-        scale.dots(axes, "y", rows["size"], rows["raw"], **look)
+    for rows, look in [(seen[~flagged], usual), *flag_marks(view, seen)]:
+        scale.dots(axes, "y", rows["size"], rows["own"], **look)
     legend(axes)
     named, font = seen[: len(names)], 8.5 if len(names) <= 30 else 7.5
-    name_points(axes, names, named["size"], scale.clip(named["raw"]), font, mean)
+    name_points(axes, names, named["size"], scale.clip(named["own"]), font, mean)
     return picture
 
 

@@ -29,6 +29,7 @@ TEMPLATES = jinja2.Environment(
 def page(view: View, command: str | None) -> str:
     """The HTML. Everything that a user typed is escaped, and nothing is fetched."""
     fit = view.fit
+    hyper = fit.family.hyper | fit.hyper
     shared = {
         "view": view,
         "fit": fit,
@@ -36,7 +37,7 @@ def page(view: View, command: str | None) -> str:
         "options": view.options,
         "words": view.words,
         "findings": gather(view),
-        "scales": [name for name, support in fit.family.hyper.items() if support is POSITIVE],
+        "scales": [name for name in hyper if hyper[name] is POSITIVE and name != "mu"],
     }
 
     def written(parts: list[sections.Part]) -> list[tuple[str, sections.Section, str]]:
@@ -79,12 +80,13 @@ def _call(view: View) -> str:
     if attrs["priors"] == "custom":
         constants = ", ".join(f"{k}={v!r}" for k, v in loads(attrs["constants"]).items())
         priors = f"{recipe}.Priors({constants})"
+    adjust = f"adjust={fit.adjust!r}, " if fit.adjust else ""
     thin = fit.result["posterior"].attrs.get("thin", 1)
     options = "".join(f", {k}={v!r}" for k, v in asdict(view.options).items() if v is not None)
     return (
         "from cookbook import report\n"
         f"{f'from {package} ' if package else ''}import {recipe}\n"
-        f'result = {recipe}.fit(data, priors={priors}, sampler="{attrs["sampler"]}", '
+        f'result = {recipe}.fit(data, {adjust}priors={priors}, sampler="{attrs["sampler"]}", '
         f'driver="{attrs["driver"]}", draws={sizes["draw"]}, tune={attrs["tune"]}, '
         f"{f'thin={thin}, ' if thin > 1 else ''}"
         f"chains={sizes['chain']}, random_seed={attrs['seed']})\n"

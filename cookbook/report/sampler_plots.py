@@ -25,9 +25,9 @@ def marginals(result: Result) -> Figure:
     fit = Fitted.of(result)
     shown = _hyperparameters(fit)
     picture, (panels,) = figure(2.5, ncols=len(shown), squeeze=False)
-    for axes, name, (label, draws) in zip(panels, fit.family.hyper, shown.items(), strict=True):
+    for axes, name, (label, draws) in zip(panels, fit.hyper, shown.items(), strict=True):
         x, height = fit.exact.density(name) if fit.exact else np.empty((2, 0))
-        if fit.family.hyper[name] is POSITIVE:
+        if fit.hyper[name] is POSITIVE:
             x, height = x / np.log(10), height * np.log(10)
         # The range comes from both, so that a stuck chain cannot hide the mass that it missed.
         ends = [*np.quantile(draws, [0.001, 0.999]), *x]
@@ -72,7 +72,7 @@ def rank_plot(result: Result) -> Figure:
 def _hyperparameters(fit: Fitted) -> xr.Dataset:
     """The draws on log10 or logit scales, so that a heavy tail does not dominate a plot."""
     shown: dict[str, Any] = {}
-    for name, support in fit.family.hyper.items():
+    for name, support in fit.hyper.items():
         draws = fit.result["posterior"].to_dataset()[name]
         if support is POSITIVE:
             shown[f"log10 {name}"] = np.log10(draws.clip(1e-300))

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from cookbook.grouped import comparisons
 from cookbook.grouped.arrays import QUANTILES, evenly
 from cookbook.grouped.summary import summarize
-from cookbook.report import estimate_plots, league_plots, sampler_plots
+from cookbook.report import effects, estimate_plots, forest_plots, league_plots, sampler_plots
 from cookbook.report.labels import sheets
 from cookbook.report.sentences import context, trust
 from cookbook.report.view import View
@@ -44,7 +44,8 @@ def reference(view: View) -> Section | None:
 
 
 def estimates(view: View) -> Section:
-    pictures = _sheets(view, estimate_plots.draw_estimates, len(view.table))
+    draw = forest_plots.draw_forest if view.meta and view.named else estimate_plots.draw_estimates
+    pictures = _sheets(view, draw, len(view.table))
     heading = f"Each {view.words.one}'s {view.words.noun}"
     return Section(heading, "Estimates", {"pictures": pictures})
 
@@ -52,16 +53,29 @@ def estimates(view: View) -> Section:
 def outliers(view: View) -> Section | None:
     if view.pair and view.flagged.empty:
         return None
-    sizes = view.fit.family.size
+    sizes = view.fit.totals.size
     size = np.quantile(sizes[sizes > 0], 0.5, method="inverted_cdf")
     forecast = comparisons.predict(view.fit, size).iloc[0][list(QUANTILES)]
     values = {
         "pictures": [league_plots.draw_funnel(view, with_key=False)],
         "key": league_plots.funnel_key(view),
-        "size": size,
+        "size": size**-0.5 if view.meta else size,
         "forecast": forecast.map(view.words.value if (forecast % 1).any() else amount),
     }
     return Section(f"Is any {view.words.one} out of line?", "Out of line?", values)
+
+
+def adjustment(view: View) -> Section | None:
+    if not view.fit.adjust:
+        return None
+    values = {
+        "effects": effects.effects(view),
+        "measure": effects.measure(view),
+        "within": (comparisons.coefficients(view.fit)["compared"] == "within groups").any(),
+        "pictures": [] if view.pair else [forest_plots.draw_moves(view)],
+        "movers": view.moves[view.moves["moved"] != 0][: forest_plots.MOVERS],
+    }
+    return Section("What adjusting changes", "Case mix", values)
 
 
 def table(view: View) -> Section:
@@ -115,7 +129,7 @@ def sampler(view: View) -> Section:
     fit = view.fit
     long_enough = fit.result["posterior"].sizes["draw"] >= sampler_plots.FEWEST_DRAWS
     values = {
-        "summary": summarize(fit.result, fit.family.hyper, known=fit.verdict.table),
+        "summary": summarize(fit.result, fit.hyper, known=fit.verdict.table),
         "exact": fit.exact.hyperparameters if fit.exact else None,
         "marginals": [sampler_plots.marginals(fit)],
         "trace": [sampler_plots.trace_plot(fit)],
@@ -127,7 +141,7 @@ def sampler(view: View) -> Section:
 type Part = Callable[[View], Section | None]
 
 # The main part is for a reader who has seen no lecture. Symbols and p-values go in the appendix.
-MAIN: list[Part] = [reference, estimates, outliers, table, ranks, data]
+MAIN: list[Part] = [reference, estimates, outliers, adjustment, table, ranks, data]
 APPENDIX: list[Part] = [model, pooling, checks, priors, sampler]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from cookbook.grouped.families import Ratios
 from cookbook.grouped.family import Family
 from cookbook.grouped.support import COUNT, PROPORTION
 from cookbook.tables import roles
@@ -68,7 +69,7 @@ def units_of(family: Family, names: Mapping[str, str], per: float | None) -> Uni
 
 def counts_events(family: Family) -> bool:
     """Whether the estimates are events for each trial, or for each unit of exposure."""
-    return family.outcome_support is COUNT
+    return family.outcome_support is COUNT and not isinstance(family, Ratios)
 
 
 def event_in_words(header: str, notes: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cookbook.grouped import comparisons
+from cookbook.grouped.families import Estimates
 from cookbook.grouped.fitted import Fitted, Result
 from cookbook.report.options import Options
 from cookbook.report.wording import Wording
@@ -40,11 +41,13 @@ class View:
         """The table of `groups` from the best down, or from the highest if neither end is good.
 
         ``place``, ``place_lower`` and ``place_upper`` are the ranks, turned round if high is good.
-        ``size`` is the number of observations or trials, or the exposure.
+        ``size`` is the number of observations or trials, or the exposure. ``own`` is the estimate
+        from the group's data alone: the raw one or, with covariates, the adjusted one.
         """
         better = self.options.better
         table = comparisons.groups(self.fit, self.options.threshold)
         table["size"] = self.fit.family.size
+        table["own"] = table["adjusted" if self.fit.adjust else "raw"]
         ranks = table[["rank", "rank_lower", "rank_upper"]].to_numpy()
         places = len(table) + 1 - ranks[:, [0, 2, 1]] if better == "high" else ranks
         table[["place", "place_lower", "place_upper"]] = places
@@ -60,6 +63,26 @@ class View:
         """The rows of the groups that are out of line, the most surprising first."""
         flagged = self.table[self.table["flag"].isin(["high", "low"])]
         return flagged.sort_values("p_value", kind="stable")
+
+    @cached_property
+    def alerts(self) -> pd.DataFrame:
+        """The rows of the groups that are short of a flag but worth watching, in the same order."""
+        return self.table[self.table["alert"] != "no"].sort_values("p_value", kind="stable")
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """The table of `moves`, furthest first, with the places ``before`` and ``after``."""
+        table = comparisons.moves(self.fit)
+        ranks = table[["rank_unadjusted", "rank_adjusted"]].to_numpy()
+        table[["before", "after"]] = (
+            len(table) + 1 - ranks if self.options.better == "high" else ranks
+        )
+        return table.sort_values("moved", key=abs, ascending=False, kind="stable")
+
+    @property
+    def meta(self) -> bool:
+        """Whether it is a meta-analysis, in which the average matters even for two groups."""
+        return isinstance(self.fit.family, Estimates)
 
     @cached_property
     def differences(self) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cookbook.grouped.comparisons import groups
+from cookbook.grouped.families import Ratios
 from cookbook.grouped.fitted import Fitted
 from cookbook.report.options import Options
 from cookbook.report.units import event_in_words, in_words, units_of
@@ -33,6 +34,10 @@ class Wording:
         The user's name for each column of data in the group table.
     size
         The user's name for the column that measures a group's size.
+    weight
+        What the sizes in plots are, which differs if they have been worked out.
+    own
+        The word for an estimate from one group's data alone: "raw" or "adjusted".
     high, low, highest, lowest
         The words for each end: "higher" and "lowest", say, or "better" and "worst".
     """
@@ -41,15 +46,24 @@ class Wording:
         names = {role: in_words(role, plain(name)) for role, name in fit.names.items()}
         if "events" in names:
             names["events"] = event_in_words(names["events"], loads(fit.attrs["notes"]))
-        self.units = units_of(fit.family, names, options.per)
+        if isinstance(fit.family, Ratios) and names["exposure"] == "exposure":
+            names["exposure"] = "expected"
+        if names.get("value") == "mean":  # the header of a summary, which would give "mean mean"
+            names["value"] = "value"
+        self.units = units_of(fit.totals, names, options.per)
         self.noun = self.units.noun
         self.columns = {column: names.get(column, column) for column in fit.family.columns()}
         self.size = next(iter(self.columns.values()))
+        self.weight = f"effective {self.size}" if fit.multilevel else self.size
+        if "se" in self.columns:
+            self.columns["se"], self.weight = "standard error", "precision (1 / standard error²)"
+        self.own = "adjusted" if fit.adjust else "raw"
 
         kind = noun(names["group"]) if " + " not in names["group"] else ""
         self.one = kind if kind in KINDS else "group"
         self.many = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|ch)$", r"\1e", self.one)) + "s"
         by = f"{self.units.quantity}, by {kind if kind in KINDS else names['group']}"
+        by += ", adjusted for case mix" * bool(fit.adjust)
         self.title = plain(options.title or "").strip() or capital(by)
 
         self._better = options.better
@@ -63,7 +77,9 @@ class Wording:
     def _place(self) -> int:
         """The power of ten of a typical interval's width, which decides the digits shown."""
         table = groups(self._fit)
-        return _power(self.units.factor * (table["upper"] - table["lower"]).median())
+        width = self.units.factor * (table["upper"] - table["lower"]).median()
+        # The average is what a meta-analysis is for, and it is known better than any one study.
+        return _power(width / len(table) ** 0.5 if "se" in self.columns else width)
 
     @property
     def direction(self) -> str:
@@ -109,16 +125,27 @@ class Wording:
     def name(self, label: str) -> str:
         """A group in a sentence: "hospital H", but a longer label alone, in quotes."""
         code = len(label) <= 2 or (len(label) <= 6 and label.isdigit())
-        return f"{self.one} {plain(label)}" if code else f"“{plain(label)}”"
+        return f"{self.one} {plain(label)}" if code else quoted(label)
 
     def names(self, labels: Sequence[str], most: int = 5) -> str:
         more = [f"{len(labels) - most:,} more"] if len(labels) > most else []
         return listed([*map(self.name, labels[:most]), *more])
 
+    def mark(self, row: Any) -> str:
+        """A row's flag or alert, for a table."""
+        if row["flag"] != "no":
+            return f"out of line: {self.flag(row['flag'])}"
+        return f"worth watching: {self.flag(row['alert'])}" if row["alert"] != "no" else ""
+
     def flag(self, flag: str) -> str:
         """A flag of `outliers` in a word, or nothing for a group that has none."""
         words = {"high": self.high, "low": self.low} if self._better else {}
         return "" if flag == "no" else words.get(flag, flag)
+
+
+def quoted(text: str) -> str:
+    """A user's name for something, within a sentence."""
+    return f"“{plain(text)}”"
 
 
 def capital(text: str) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cookbook import pumps, schools, surgical
-from cookbook.grouped.families import Binomial, Normal, Poisson
+from cookbook.grouped.families import Binomial, Estimates, Normal, Poisson
 
-RECIPES = {"normal": schools, "binomial": surgical, "poisson": pumps}
+RECIPES = {"normal": schools, "binomial": surgical, "poisson": pumps, "estimates": schools}
 
 
 def labelled(count):
@@ -30,6 +30,10 @@ def normal(*groups):
     return pd.DataFrame({"group": group, "value": np.concatenate(groups).astype(float)})
 
 
+def estimates(values, errors):
+    return pd.DataFrame({"group": labelled(len(values)), "value": values, "se": errors})
+
+
 def scores(sizes, centre=0.0, between=1.0, within=1.0):
     rng = np.random.default_rng(0)
     return normal(*(rng.normal(rng.normal(centre, between), within, n) for n in sizes))
@@ -46,7 +50,7 @@ def lecture(name):
 
 def family_of(data):
     family = Normal if "value" in data else Binomial if "trials" in data else Poisson
-    return family.from_frame(data)
+    return (Estimates if "se" in data else family).from_frame(data)
 
 
 def quadrature(data, priors):

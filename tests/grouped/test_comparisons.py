@@ -179,7 +179,10 @@ def test_pooling_brackets_the_fit():
         (lambda fit: report.groups(fit, 5), r"between 0 and 1 \(0.05 for 5%\), not 5"),
         (lambda fit: report.compare(fit, "A", "Z"), "no group called 'Z'"),
         (lambda fit: report.predict(fit, 2.5), "positive whole number, not 2.5"),
-        (lambda fit: report.groups(fit.data), "expected the result of a grouped recipe"),
+        (
+            lambda fit: report.groups(fit.family.to_frame()),
+            "expected the result of a grouped recipe",
+        ),
     ],
 )
 def test_bad_questions_are_refused(call, message):

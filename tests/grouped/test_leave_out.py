@@ -7,7 +7,8 @@ from scipy import stats
 
 from cookbook import report
 from cookbook.errors import InputError
-from cookbook.grouped.comparisons.leave_out import flag, leave_one_out, refitted
+from cookbook.grouped.comparisons.flags import flag
+from cookbook.grouped.comparisons.leave_out import leave_one_out, refitted
 from tests.grouped.brute_force import dense
 from tests.grouped.cases import HARD, binomial, lecture, poisson, scores
 from tests.grouped.false_alarms import from_the_model, simulate

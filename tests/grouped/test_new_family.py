@@ -46,11 +46,6 @@ class Waits(Family):
         values = data.groupby("group")["value"]
         return cls(data.group.cat.categories, values.size().to_numpy(float), values.mean().values)
 
-    @classmethod
-    def frame(cls, labels, constants, observed):
-        group = pd.Categorical.from_codes(constants["clinic"].values, labels)
-        return pd.DataFrame({"group": group, "value": observed})
-
     @staticmethod
     def population(values):
         return {"a": values["alpha"], "b": values["mu"] * (values["alpha"] - 1)}
@@ -183,9 +178,9 @@ def test_a_single_hyperparameter_is_plotted(fit, plot, monkeypatch):
     assert "log10 mu" in (axes.get_xlabel(), axes.get_ylabel(), axes.get_title("left"))
 
 
-def test_what_is_missing_is_named(fit):
+def test_what_is_missing_is_named(data, fit):
     with pytest.raises(InputError, match="waits has no exact answer"):
-        RECIPE.exact(fit.data)
+        RECIPE.exact(data, group="clinic", value="minutes")
     stray = fit.result.copy()
     stray.attrs = fit.attrs | {"recipe": "os"}
     with pytest.raises(InputError, match="the recipe 'os' made this fit; import the module"):

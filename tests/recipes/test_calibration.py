@@ -7,7 +7,7 @@ from tests.calibration import LEVEL, RUNS, calibrate
 REPLICATES = 100
 
 
-@pytest.mark.parametrize(("design", "sampler"), RUNS)
+@pytest.mark.parametrize(("design", "sampler"), [*RUNS, ("surgical, adjusted", "hamiltonian")])
 def test_ranks_are_uniform(design, sampler):
     assert calibrate(design, sampler, REPLICATES).min(axis=None) > LEVEL
 

@@ -13,9 +13,10 @@ import pandas as pd
 import pytest
 
 from cookbook import pumps, report, schools, surgical
+from cookbook.grouped.stored import as_dataset
 from cookbook.report.files import as_text
 from cookbook.report.style import render
-from tests.grouped.cases import HARD, normal, poisson
+from tests.grouped.cases import HARD, family_of, normal, poisson
 from tests.grouped.fits import draw
 
 LABELS = [
@@ -126,7 +127,9 @@ def test_the_reopened_draws_give_the_same_answers(fit, path):
 def test_the_data_come_back_out_of_a_real_fit(recipe, case):
     data = recipe.load(HARD[case])
     result = recipe.fit(data, draws=50, random_seed=1, progressbar=False)
-    pd.testing.assert_frame_equal(report.Fitted(result).data, data)
+    family = report.Fitted(result).family
+    for found in family, family.from_frame(family.to_frame()):
+        assert as_dataset(found).round(12).equals(as_dataset(family_of(data)).round(12))
 
 
 def test_a_short_single_chain_is_reported_as_unreliable(tmp_path):

@@ -1,7 +1,9 @@
-"""Fits that version 0.1.0 stored. That is format 1, which every later release must open.
+"""Fits that were stored in each format, which every later release must open.
 
-Each NAME.nc in format_1/ is a report's posterior.nc, and NAME.csv is its groups.csv. Schools has
-weak priors, surgical has custom constants and pumps has the lecture's. Never write them afresh.
+Each NAME.nc is a report's posterior.nc, and NAME.csv is its groups.csv. Never write them afresh.
+
+format_1/ is from version 0.1.0. Schools has weak priors, surgical has custom constants and pumps
+has the lecture's. format_2/ has short runs on simulated data, one for each kind of fit.
 """
 
 import subprocess
@@ -12,17 +14,20 @@ import arviz as az
 import pandas as pd
 import pytest
 
+from cookbook import report
+from cookbook.errors import InputError
+
 STORED = Path(__file__).parent / "format_1"
 NAMES = ["schools", "surgical", "pumps"]
+SECOND = STORED.with_name("format_2")
+KINDS = ["skewed", "estimates", "expected", "adjusted_schools", "adjusted_surgical", "varied_pumps"]
 REPORT = """
 import sys
 import arviz as az
 from cookbook import report
-from cookbook.report import page
 
-page.render = lambda *_: b""  # The pictures are drawn, but turning them into SVG is slow.
 for name in sys.argv[2:]:
-    report.write(az.from_netcdf(f"{sys.argv[1]}/{name}.nc"), name)
+    report.write(az.from_netcdf(f"{sys.argv[1]}/{name}.nc"), name, keep_rows=name != "pumps")
 """
 
 
@@ -34,17 +39,48 @@ def reports(tmp_path_factory):
     return folder
 
 
+def assert_same_table(found, stored):
+    found, stored = pd.read_csv(found), pd.read_csv(stored)
+    pd.testing.assert_frame_equal(found[list(stored)], stored, rtol=1e-6)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_estimates_ranks_and_flags_are_the_same(reports, name):
-    found, stored = pd.read_csv(reports / name / "groups.csv"), pd.read_csv(STORED / f"{name}.csv")
-    pd.testing.assert_frame_equal(found, stored, rtol=1e-6)
+    assert_same_table(reports / name / "groups.csv", STORED / f"{name}.csv")
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_fit_opens_whole_and_is_saved_whole(reports, name):
-    stored = az.from_netcdf(STORED / f"{name}.nc")
+    stored, saved = map(az.from_netcdf, [STORED / f"{name}.nc", reports / name / "posterior.nc"])
     assert set(stored.children) == {"posterior", "sample_stats", "observed_data", "constant_data"}
-    assert az.from_netcdf(reports / name / "posterior.nc").identical(stored)
+    assert saved.attrs == stored.attrs | {"format": 2}
+    for group in stored.children:
+        assert saved[group].identical(stored[group])
+
+
+def test_format_1_loses_its_rows_unless_they_are_asked_for(tmp_path, no_pictures):
+    stored = az.from_netcdf(STORED / "schools.nc")
+    report.write(stored, tmp_path)
+    assert_same_table(tmp_path / "groups.csv", STORED / "schools.csv")
+    saved = az.from_netcdf(tmp_path / "posterior.nc")
+    assert not any("row" in node.dims for node in saved.subtree)
+    pd.testing.assert_frame_equal(report.checks(saved), report.checks(stored))
+    assert "format" not in stored.attrs
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_format_2_gives_its_report_again(kind, tmp_path, no_pictures):
+    stored = az.from_netcdf(SECOND / f"{kind}.nc")
+    report.write(stored, tmp_path)
+    assert_same_table(tmp_path / "groups.csv", SECOND / f"{kind}.csv")
+    assert az.from_netcdf(tmp_path / "posterior.nc").identical(stored)
+
+
+def test_a_later_format_is_refused():
+    stored = az.from_netcdf(SECOND / "estimates.nc")
+    stored.attrs["format"] = 3
+    with pytest.raises(InputError, match="has format 3; open it with a newer"):
+        report.groups(stored)
 
 
 @pytest.mark.parametrize(

@@ -1,54 +1,15 @@
 """Leave-one-group-out checks: each group against what the others predict for it."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import logsumexp
 
-from cookbook.errors import InputError
 from cookbook.grouped.arrays import chunks
 from cookbook.grouped.family import Family
-from cookbook.grouped.fitted import Fitted, Result, cached
+from cookbook.grouped.fitted import Fitted, cached
 from cookbook.grouped.populations import Params
 from cookbook.grouped.posterior import COARSE, FINE, MEDIUM, Posterior
 
 MANY = 200  # With more groups than this, a coarse posterior is tried first.
-SMALLEST = 1e-12  # A p-value is not resolved below this.
-
-
-def outliers(result: Result, rate: float = 0.05) -> pd.DataFrame:
-    """Find the groups that are out of line with the rest.
-
-    Each group's count or mean is set against its predictive distribution given the other groups,
-    with its own effect integrated out.
-
-    Parameters
-    ----------
-    result
-        A recipe's fit.
-    rate
-        The chance of flagging any group at all when every one follows the model.
-
-    Returns
-    -------
-    DataFrame
-        ``p_below``, the probability of a value below the one observed (for counts, plus half that
-        of a tie); the two-sided ``p_value``; ``p_adjusted``, by Holm's method; and ``flag``, which
-        is ``"high"``, ``"low"`` or ``"no"``. A group with no data has no p-values.
-    """
-    if not 0 < rate < 1:
-        raise InputError(f"the false-alarm rate must be between 0 and 1, not {rate:g}")
-    fit = Fitted.of(result)
-    return flag(pd.Series(leave_one_out(fit)[0], fit.family.labels.rename("group")), rate)
-
-
-def flag(below: pd.Series, rate: float) -> pd.DataFrame:
-    """The table of `outliers`, from the one-sided probabilities."""
-    two_sided = (2 * np.minimum(below, 1 - below)).clip(lower=SMALLEST)
-    ordered = two_sided.dropna().sort_values()
-    adjusted = (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1)
-    table = below.to_frame("p_below").assign(p_value=two_sided, p_adjusted=adjusted)
-    direction = np.where(below > 0.5, "high", "low")
-    return table.assign(flag=np.where(table["p_adjusted"] <= rate, direction, "no"))
 
 
 @cached
@@ -77,18 +38,28 @@ def leave_one_out(fit: Fitted) -> np.ndarray:
 
 def refitted(fit: Fitted, position: int) -> np.ndarray:
     """One group's p-value and log predictive probability, from a new fit to all the others."""
-    group = fit.family.take(np.array([position]))
-    if fit.exact and not _sways_priors(fit)[position]:
-        posterior: Posterior = fit.exact.without(position)
-    else:
-        others = fit.data[fit.data["group"] != group.labels[0]]
-        others = others.assign(group=others["group"].cat.remove_unused_categories())
-        posterior = fit.refit(fit.attrs["priors"], others)
     # Finer than usual, since a small p-value comes from the posterior's far tail.
-    populations = posterior.populations(2 * FINE)
-    log_marginal = group.log_marginal(populations.params)
-    below = populations.weights @ _mid_cdf(group, populations.params, log_marginal)
-    return np.r_[below, logsumexp(log_marginal[:, 0], b=populations.weights)]
+    positions = np.array([position])
+    return predicted(fit.family.take(positions), fit_without(fit, positions), 2 * FINE)[:, 0]
+
+
+def fit_without(fit: Fitted, positions: np.ndarray) -> Posterior:
+    """The posterior given all the groups but these."""
+    if fit.quadrature and not _sways_priors(fit)[positions].any():
+        return fit.quadrature.without(positions)
+    return fit.refit(fit.attrs["priors"], fit.family.without(positions))
+
+
+def predicted(groups: Family, posterior: Posterior, detail: float) -> np.ndarray:
+    """The p-values and log probabilities of these groups, as if they were new to the posterior."""
+    (first, inverse), populations = groups.distinct(), posterior.populations(detail)
+    params, weights, found = populations.params, populations.weights, np.empty((2, len(first)))
+    for block in chunks(len(first), len(weights), cells=100_000):
+        some = groups.take(first[block])
+        log_marginal = some.log_marginal(params)
+        found[0, block] = weights @ _mid_cdf(some, params, log_marginal)
+        found[1, block] = logsumexp(log_marginal, b=weights[:, None], axis=0)
+    return found[:, inverse]
 
 
 def _sways_priors(fit: Fitted) -> np.ndarray:

@@ -35,6 +35,27 @@ def new_group(result: Result, threshold: float | None = None) -> pd.DataFrame:
     return table
 
 
+def between_sd(result: Result) -> pd.DataFrame:
+    """The sd of the groups' true means or rates, which a meta-analysis calls tau.
+
+    Returns
+    -------
+    DataFrame
+        One row, with ``lower``, ``median`` and ``upper`` (95%).
+    """
+    fit = Fitted.of(result)
+    if fit.exact and "sigma0_2" in fit.hyper:
+        row = np.sqrt(fit.exact.hyperparameters.loc["sigma0_2", list(QUANTILES)].to_numpy(float))
+    elif "sigma0_2" in fit.hyper:
+        row = np.sqrt(np.quantile(fit.draws("sigma0_2"), [*QUANTILES.values()]))
+    else:
+        populations = fit.posterior.populations()
+        sd = fit.family.distribution(populations.params).std()[:, 0]
+        levels, weights = [*QUANTILES.values()], populations.weights
+        row = np.quantile(sd, levels, weights=weights, method="inverted_cdf")
+    return pd.DataFrame([row], ["between groups"], list(QUANTILES))
+
+
 def predict(
     result: Result, size: float, group: Any = None, above: float | None = None
 ) -> pd.DataFrame:
@@ -45,7 +66,8 @@ def predict(
     result
         A recipe's fit.
     size
-        The number of observations, number of trials or exposure to come.
+        The number of observations, number of trials or exposure to come. For estimates with
+        standard errors it is 1 / se^2.
     group
         The label of the group in which they will be. By default, a new group.
     above
@@ -63,16 +85,23 @@ def predict(
         raise InputError(f"the size must be a positive {kind}, not {size:g}")
     name, seen, sizes = "new group", np.zeros(1), np.array([float(size)])
     if group is not None:
-        own = family.take(family.positions([group]))
+        own = family.take(position := family.positions([group]))
         name, seen = str(group), own.size
         populations = Populations(own.update(populations.params), populations.weights)
 
-    moments = populations.moments(*_moments(family, populations, sizes))
-    quantiles = _quantiles(family, populations, sizes, QUANTILES.values())
+    # If rows vary by more than chance, the outcome is like that of a smaller row, scaled up.
+    factor, half = np.ones(1), family.outcome_support.step / 2
+    if fit.row_variance:
+        mean = np.median(fit.population_mean if group is None else fit.effects[:, position])
+        factor = family.dispersion(mean, sizes, fit.row_variance)
+    sizes = sizes / factor
+    moments = factor * populations.moments(*_moments(family, populations, sizes))
+    quantiles = factor * (_quantiles(family, populations, sizes, QUANTILES.values()) + half) - half
+    quantiles = np.minimum(quantiles, size * family.support.high)
     row = np.column_stack([*moments, *family.outcome_support.round_up(quantiles)])
     table = fit.posterior.tabulate(row, [name], seen, outcome=True)
     if above is not None:
-        level = family.outcome_support.round_down(np.array([above]))
+        level = (family.outcome_support.round_down(np.array([above])) + half) / factor - half
         at_most = family.predictive_cdf(populations.params, sizes, level)
         table["p_above"] = 1 - populations.weights @ at_most
     return table

@@ -1,11 +1,13 @@
 """Posterior predictive checks: does the model make data like these?"""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from cookbook.grouped.arrays import QUANTILES, chunks, standardised
+from cookbook.grouped.arrays import chunks, standardised
+from cookbook.grouped.checking import run_checks
 from cookbook.grouped.family import Statistics
 from cookbook.grouped.fitted import Fitted, Result, cached
 
@@ -29,38 +31,31 @@ def checks(result: Result) -> pd.DataFrame:
 
 @cached
 def _checks(fit: Fitted) -> pd.DataFrame:
-    rng = np.random.default_rng(0)
-    count = 1000 if len(fit.family) <= 10_000 else 400
-    rows, whole = {}, []
-    for part in [_between(fit, count, rng), *fit.family.row_checks(fit.data, count, rng)]:
-        for name, values in pd.concat(map(pd.DataFrame, part)).items():
-            observed, replicates = values.iloc[0], values.iloc[1:].dropna()
-            if np.isfinite(observed) and len(replicates):
-                tail = min((replicates <= observed).sum(), (replicates >= observed).sum())
-                p_value = min(1, 2 * (tail + 1) / (len(replicates) + 1))
-                rows[name] = [observed, *replicates.quantile([*QUANTILES.values()]), p_value]
-            whole += [name] * (values.dtype.kind == "i")
-    columns = ["observed", *QUANTILES, "p_value"]
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns)
-    table.attrs["whole"] = whole  # The features that count something.
+    between = run_checks([partial(_between, fit)], len(fit.family))
+    table = pd.concat([between, fit.row_checks])
+    whole = list(table.index[table.pop("whole") > 0])  # The features that count something.
+    table.attrs["whole"] = whole
     return table.assign(misfit=table["p_value"] < LEVEL)
 
 
 def _between(fit: Fitted, count: int, rng: np.random.Generator) -> Iterator[Statistics]:
     """The statistics of the groups' outcomes: first in the data, and then in the replicates."""
-    family, drawn = fit.family.take(fit.family.size > 0), fit.sampled.params
+    seen = fit.family.size > 0
+    family = fit.family.take(seen)
+    populations = fit.posterior.populations() if fit.multilevel else fit.sampled.populations()
+    chosen = rng.choice(len(populations.weights), count, p=populations.weights)
+    drawn = {name: values[chosen] for name, values in populations.params.items()}
     typical = {name: np.median(values, keepdims=True) for name, values in drawn.items()}
     mean, variance = family.distribution(typical).stats()
     sd = np.sqrt(variance + family.sampling_variance(typical, family.size))
 
     def statistics(outcomes: np.ndarray) -> Statistics:
         z = (family.per_unit(outcomes, family.size) - mean) / sd
-        return _features(z, family.size) | family.features(outcomes)
+        return _features(z, fit.totals.size[seen]) | family.features(outcomes)
 
     yield statistics(family.observed[None])
-    chosen = rng.integers(len(fit.population_mean), size=count)
     for block in chunks(count, len(family)):
-        params = {name: values[chosen[block]] for name, values in drawn.items()}
+        params = {name: values[block] for name, values in drawn.items()}
         effects = family.distribution(params).rvs((len(chosen[block]), len(family)), rng)
         yield statistics(family.simulate(params, effects, rng))
 

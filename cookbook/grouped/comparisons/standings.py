@@ -25,7 +25,8 @@ def groups(result: Result, threshold: float | None = None) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        The group's data; its own estimate ``raw``; the shrunken estimate ``median`` with its 95%
+        The group's data; its own estimate ``raw``, and with covariates its own ``adjusted`` one;
+        the shrunken estimate ``median`` with its 95%
         interval ``lower`` and ``upper``; ``rank``, ``rank_lower`` and ``rank_upper``, 1 being the
         lowest; and the probabilities ``p_lowest``, ``p_highest``, ``p_above_mean`` and, if asked
         for, ``p_above_threshold``.
@@ -80,7 +81,10 @@ def rank_probabilities(result: Result, bins: int = 100) -> pd.DataFrame:
 @cached
 def _standings(fit: Fitted) -> pd.DataFrame:
     family, ranks = fit.family, _ranks(fit)
-    table = pd.DataFrame(family.columns() | {"raw": family.raw}, family.labels.rename("group"))
+    table = pd.DataFrame(fit.totals.columns(), family.labels.rename("group"))
+    table["raw"] = fit.totals.raw
+    if fit.adjust:
+        table["adjusted"] = family.raw
     table[list(LIMITS)] = _quantiles(fit.effects, interpolate=True)
     table[["rank", "rank_lower", "rank_upper"]] = _quantiles(ranks, interpolate=False).astype(int)
     for name, winners in ("p_lowest", ranks.argmin(1)), ("p_highest", ranks.argmax(1)):

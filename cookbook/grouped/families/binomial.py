@@ -23,7 +23,7 @@ class Binomial(Counts):
     name = "binomial"
     hyper: ClassVar = {"mu": PROPORTION, "phi": POSITIVE}
     effect, support = "theta", PROPORTION
-    size_role, size_variable = "trials", "n"
+    size_role = "trials"
     weak_priors_use_data = False
     jeffreys: ClassVar = {"a": np.array(0.5), "b": np.array(0.5)}
     words = Words(
@@ -31,13 +31,23 @@ class Binomial(Counts):
             "events[group] ~ Binomial(trials[group], theta[group])",
             "theta[group] ~ Beta(mu * phi, (1 - mu) * phi)",
         ),
-        meanings={"mu": "population mean", "phi": "how alike the groups are"},
+        meanings={
+            "mu": "population mean",
+            "phi": "how alike the groups are",
+            "spread": "sd of the groups' log-odds",
+            "sigma_row": "sd of the log-odds of a group's rows",
+        },
         an_effect="a proportion between 0 and 1 (0.05 for 5%)",
-        case_mix="give expected counts as the exposure in the pumps recipe",
+        case_mix="name columns that describe the cases with --adjust, or give --expected",
         quantity="{events} / {trials}",
         noun="rate",
         outcome="{events}",
         extent="{groups:,} groups",
+        rows=(
+            "events ~ Binomial(trials, p), logit p = effect[group] + x slopes",
+            "events ~ BetaBinomial(trials, mean = p, concentration = 1 / (sigma_row^2 p (1 - p))), "
+            "logit p = effect[group] + x slopes",
+        ),
     )
 
     @staticmethod
@@ -67,7 +77,17 @@ class Binomial(Counts):
         return a / (a + b) * b / (a + b + 1) / size
 
     def simulate(self, params: Params, effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return rng.binomial(self.size.astype("int64"), effects)
+        trials = np.maximum(np.rint(self.size), 1)  # Equivalent data have sizes that are not whole.
+        return rng.binomial(trials.astype("int64"), effects) * (self.size / trials)
+
+    @staticmethod
+    def variance(mean: np.ndarray) -> np.ndarray:
+        return mean * (1 - mean)
+
+    @classmethod
+    def dispersion(cls, mean: np.ndarray, size: Any, extra: Any) -> np.ndarray:
+        ratio = extra * cls.variance(mean)  # the beta-binomial's 1 / concentration
+        return 1 + (size - 1) * ratio / (1 + ratio)
 
     def quadrature(self, model: pm.Model) -> Quadrature:
         return BinomialQuadrature(self, Hyperprior(model, BinomialQuadrature.axes))

@@ -5,7 +5,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from cookbook.grouped.family import Baselines, Family, Statistics
 from cookbook.grouped.populations import Params
@@ -13,22 +12,24 @@ from cookbook.grouped.support import COUNT
 
 
 class Counts(Family):
-    """One row for each group, with its size and its events. The effect is events per unit size."""
+    """Each group has a size and a number of events. The effect is events per unit size."""
 
     outcome_support = COUNT
     size_role: ClassVar[str]  # The column of sizes in the tidy data.
-    size_variable: ClassVar[str]  # The model's variable that holds the sizes.
     jeffreys: ClassVar[Params]  # Jeffreys's prior, as a population.
 
     @classmethod
-    def from_frame(cls, data: pd.DataFrame) -> Self:
-        labels = pd.Index(data["group"].astype(str))
-        return cls(labels, data[cls.size_role].to_numpy(float), data["events"].to_numpy(float))
+    def rows(cls, data: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        return data[cls.size_role].to_numpy(float), data["events"].to_numpy(float)
 
     @classmethod
-    def frame(cls, labels: pd.Index, constants: xr.DataTree, observed: np.ndarray) -> pd.DataFrame:
-        columns = cls(labels, np.asarray(constants[cls.size_variable]), observed).columns()
-        return pd.DataFrame({"group": pd.Categorical(labels, labels), **columns})
+    def from_frame(cls, data: pd.DataFrame) -> Self:
+        which, labels = data["group"].cat.codes, data["group"].cat.categories
+        return cls(labels, *(np.bincount(which, x, len(labels)) for x in cls.rows(data)))
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"group": self.groups, self.size_role: self.size, "events": self.observed}
+        return pd.DataFrame(columns)
 
     def columns(self) -> dict[str, np.ndarray]:
         size = self.size.astype("int64" if self.whole_sizes else float)

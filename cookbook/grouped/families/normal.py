@@ -1,22 +1,21 @@
 """Normal observations whose group means follow a normal distribution."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import pymc as pm
-import xarray as xr
 from scipy import special, stats
 
 from cookbook.gibbs.conjugacy.marginals import normal_normal
-from cookbook.grouped.arrays import chunks
 from cookbook.grouped.families.marginals import evaluate
 from cookbook.grouped.families.normal_checks import equal_spread, shape_within
-from cookbook.grouped.family import Baselines, Family, Statistics, Words
-from cookbook.grouped.populations import Params, Populations
+from cookbook.grouped.families.normal_quadrature import NormalQuadrature
+from cookbook.grouped.families.tails import tail_cdf, tail_skews
+from cookbook.grouped.family import Baselines, Check, Family, Words
+from cookbook.grouped.populations import Params
 from cookbook.grouped.quadrature import Hyperprior, Quadrature
 from cookbook.grouped.support import POSITIVE, REAL
 
@@ -30,6 +29,8 @@ class Normal(Family):
     """
 
     squares: np.ndarray  # Each group's sum of squares about its own mean.
+    lower_skew: float = 0.0  # How long the values' lower tail is within groups; see `tail_skews`.
+    upper_skew: float = 0.0
 
     name = "normal"
     hyper: ClassVar = {"mu0": REAL, "sigma2": POSITIVE, "sigma0_2": POSITIVE}
@@ -45,21 +46,54 @@ class Normal(Family):
             "sigma0_2": "variance between groups",
         },
         an_effect="a finite number",
-        case_mix="analyse each value less what a model of the mix expects",
+        case_mix="name columns that describe the cases with --adjust",
+        rows=(
+            "value ~ Normal(effect[group] + x slopes, sd = sigma), with the values standardised",
+        ),
     )
 
     @classmethod
     def from_frame(cls, data: pd.DataFrame) -> Self:
-        which, value = data["group"].cat.codes.to_numpy(), data["value"].to_numpy()
-        size = np.bincount(which).astype(float)
-        mean = value[0] + np.bincount(which, value - value[0]) / size
-        squares = np.bincount(which, (value - mean[which]) ** 2)
-        return cls(data["group"].cat.categories, size, mean, squares)
+        """Summarise rows that are single values, or means with their ``n`` and ``sd``."""
+        which, (n, value) = data["group"].cat.codes.to_numpy(), cls.rows(data)
+        size = np.bincount(which, n)
+        mean = value[0] + np.bincount(which, n * (value - value[0])) / size
+        deviations = value - mean[which]
+        squares = np.bincount(which, n * deviations**2 + (n - 1) * data.get("sd", 0) ** 2)
+        skews = (0.0, 0.0) if "sd" in data else tail_skews(deviations, size[which])
+        groups = cls(data["group"].cat.categories, size, mean, squares, *skews)
+        # A group with one very long stay must be judged by a variance that includes it.
+        return groups.pooled() if any(skews) else groups
 
-    @classmethod
-    def frame(cls, labels: pd.Index, constants: xr.DataTree, observed: np.ndarray) -> pd.DataFrame:
-        group = pd.Categorical.from_codes(constants["school"].values, labels)
-        return pd.DataFrame({"group": group, "value": observed})
+    def to_frame(self) -> pd.DataFrame:
+        sd = np.sqrt(self.squares / np.where(self.size > 1, self.size - 1, 1))
+        return pd.DataFrame(
+            {"group": self.groups, "value": self.observed, "n": self.size, "sd": sd}
+        )
+
+    @property
+    def freedom(self) -> np.ndarray:
+        """The degrees of freedom of each group's sum of squares."""
+        return np.maximum(self.size - 1, 0)
+
+    def moments(self) -> tuple[float, float]:
+        """The mean and sd of all the values, which set the scale of the weak priors."""
+        mean = np.average(self.observed, weights=self.size)
+        squares = self.squares.sum() + self.size @ (self.observed - mean) ** 2
+        return mean, np.sqrt(squares / (self.size.sum() - 1))
+
+    def pooled(self) -> Self:
+        """The groups with their squares shared out evenly, which leaves the posterior as it is."""
+        return replace(self, squares=self.squares.sum() * self.freedom / self.freedom.sum())
+
+    def resized(self, size: np.ndarray) -> Self:
+        size = np.maximum(size, 1)
+        return replace(self, size=size, squares=self.squares * (size - 1) / self.freedom.clip(1))
+
+    def without_cases(self, alone: np.ndarray) -> Self:
+        # The mean of two values and their sum of squares would give both away.
+        groups = super().without_cases(alone)
+        return groups.pooled() if ((self.size > 1) & (self.size <= 2)).any() else groups
 
     @staticmethod
     def population(values: dict[str, np.ndarray]) -> Params:
@@ -71,8 +105,7 @@ class Normal(Family):
         return stats.norm(params["mean"], np.sqrt(params["mean_var"] + params["between"]))
 
     def update(self, params: Params) -> Params:
-        noise = self.sampling_variance(params, self.size)
-        shrinkage = noise / (noise + params["between"])
+        shrinkage = params["within"] / (params["within"] + self.size * params["between"])
         return params | {
             "mean": self.observed + shrinkage * (params["mean"] - self.observed),
             "mean_var": shrinkage**2 * params["mean_var"],
@@ -84,10 +117,14 @@ class Normal(Family):
         data = self.size, self.observed, self.squares
         return evaluate(normal_normal, *population, *data) - self.size * np.log(2 * np.pi) / 2
 
-    @staticmethod
-    def predictive_cdf(params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        variance = params["mean_var"] + params["between"] + params["within"] / size
-        return special.ndtr((outcome - params["mean"]) / np.sqrt(variance))
+    def predictive_cdf(self, params: Params, size: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        noise = params["within"] / size
+        variance = params["mean_var"] + params["between"] + noise
+        z = (outcome - params["mean"]) / np.sqrt(variance)
+        if not (self.lower_skew or self.upper_skew):
+            return special.ndtr(z)
+        share = (noise / variance) ** 1.5 / np.sqrt(size)  # what is left of one value's skewness
+        return tail_cdf(z, self.lower_skew * share, self.upper_skew * share)
 
     @staticmethod
     def sampling_variance(params: Params, size: np.ndarray) -> np.ndarray:
@@ -100,7 +137,8 @@ class Normal(Family):
         """The reference prior is flat in the means and in the log of one common variance."""
 
         def student(n: Any, mean: Any, squares: Any) -> Any:
-            freedom = np.sum(n - 1) or np.nan  # Groups of one say nothing of the variance.
+            n = np.where(n > 0, n, np.nan)
+            freedom = np.nansum(n - 1) or np.nan  # Groups of one say nothing of the variance.
             return stats.t(freedom, mean, np.sqrt(np.sum(squares) / freedom / n))
 
         def log_evidence(n: Any, squares: Any) -> np.ndarray:
@@ -118,94 +156,16 @@ class Normal(Family):
             log_evidence(n, squares) - log_evidence(rest, rest_squares),
         )
 
-    def row_checks(
-        self, data: pd.DataFrame, count: int, rng: np.random.Generator
-    ) -> list[Iterator[Statistics]]:
-        several = self.take(self.size > 1)
-        spread = equal_spread(several.squares, several.size - 1, count, rng)
-        return [spread, shape_within(data, count, rng)] if len(several) else []
+    def row_checks(self, data: pd.DataFrame) -> list[Check]:
+        if not (several := self.size > 1).any():
+            return []
+        squares, shape = self.squares, []
+        if "sd" not in data:
+            which = data["group"].cat.codes.to_numpy()
+            squares = np.bincount(which, (data["value"] - self.observed[which]) ** 2)
+            shape = [partial(shape_within, data)]
+        return [partial(equal_spread, squares[several], self.freedom[several]), *shape]
 
     def quadrature(self, model: pm.Model) -> Quadrature:
         # The lecture's priors are on the precisions, and the weak ones on the sds.
         return NormalQuadrature(self, Hyperprior(model, ("tau0", "tau", "sigma0", "sigma")))
-
-
-class NormalQuadrature(Quadrature):
-    """The posterior of u = log sigma0_2 and v = log sigma2. Given those, mu0 is normal."""
-
-    family: Normal
-    axes = ("sigma0_2", "sigma2")
-
-    def log_density(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        values = {"tau0": -u, "tau": -v, "sigma0": u / 2, "sigma": v / 2}
-        return self.prior.log_density(values) + self._integrate_mu0(u, v)[0]
-
-    def guess(self) -> tuple[float, float]:
-        groups = self.family
-        spread = np.log(groups.squares.sum() / groups.size.sum() + groups.observed.var() or 1)
-        return spread, spread
-
-    def at(self, u: np.ndarray, v: np.ndarray) -> Params:
-        _, mean, mean_var = self._integrate_mu0(u, v)
-        params = {"mean": mean, "mean_var": mean_var, "between": np.exp(u), "within": np.exp(v)}
-        return {name: value[:, None] for name, value in params.items()}
-
-    def leave_out(self, groups: Family, params: Params) -> Params:
-        """Take each group's precision and mean out of the normal posterior of mu0."""
-        own = 1 / (params["between"] + groups.sampling_variance(params, groups.size))
-        rest = np.maximum(1 / params["mean_var"] - own, 1e-15 * own)
-        mean = params["mean"] + own / rest * (params["mean"] - groups.observed)
-        return params | {"mean": mean, "mean_var": 1 / rest}
-
-    def has_moments(self, size: np.ndarray, outcome: bool = False) -> np.ndarray:
-        effect = (size[:, None] > 0) | [self.tail_allows(0, order / 2) for order in (1, 2)]
-        return effect & [True, not outcome or self.tail_allows(1, 1)]
-
-    def hyperparameter(self, name: str) -> np.ndarray:
-        return self.describe(self._mu0())[0] if name == "mu0" else super().hyperparameter(name)
-
-    def density(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        if name != "mu0":
-            return super().density(name)
-        mu0 = self._mu0()
-        low, high = self.describe(mu0, (0.001, 0.999))[0, 2:]
-        x = np.linspace(low, high, 1000)
-        return x, mu0.weights @ self.family.distribution(mu0.params).pdf(x)
-
-    def _mu0(self) -> Populations:
-        """The posterior of mu0, written as populations whose variance between groups is 0."""
-        grid = self.populations(overlapping=True)
-        return Populations(grid.params | {"between": np.zeros((1, 1))}, grid.weights)
-
-    def _integrate_mu0(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """The log likelihood with mu0 integrated out, and mu0's posterior mean and variance.
-
-        That integral is likelihood x prior / posterior at any mu0, here at its posterior mean.
-        """
-        sizes, groups, means, scatter, squares = self._by_size
-        prior_mean, prior_var = self.prior.parameter("mu0", 0), self.prior.parameter("mu0", 1) ** 2
-        parts = []
-        for block in chunks(len(u), len(sizes), cells=50_000):
-            between, within = np.exp(u[block, None]), np.exp(v[block, None])
-            precision = 1 / (between + within / sizes)
-            total = precision @ groups
-            pooled = means[0] + precision @ (groups * (means - means[0])) / total
-            pull = (prior_mean - pooled) / (1 + total * prior_var)
-            distance = np.sqrt(scatter + (means - pooled[:, None] - pull[:, None]) ** 2)
-            log = evaluate(normal_normal, 0, between, within, sizes, distance, squares) @ groups
-            log -= ((pooled - prior_mean + pull) ** 2 / prior_var + np.log1p(total * prior_var)) / 2
-            parts.append([log, pooled + pull, 1 / (total + 1 / prior_var)])
-        return np.concatenate(parts, axis=1)
-
-    @cached_property
-    def _by_size(self) -> tuple[np.ndarray, ...]:
-        """The sufficient statistics of groups of equal size, which enter the likelihood alike.
-
-        They are the distinct sizes and, for each, the number of groups, the mean and variance of
-        their means, and the mean of their sums of squares.
-        """
-        family = self.family
-        sizes, which, groups = np.unique(family.size, return_inverse=True, return_counts=True)
-        means = np.bincount(which, family.observed) / groups
-        scatter = np.bincount(which, (family.observed - means[which]) ** 2) / groups
-        return sizes, groups, means, scatter, np.bincount(which, family.squares) / groups

@@ -1,5 +1,6 @@
 """Poisson counts whose rates follow a Gamma distribution."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -23,20 +24,31 @@ class Poisson(Counts):
     name = "poisson"
     hyper: ClassVar = {"alpha": POSITIVE, "beta": POSITIVE}
     effect, support = "theta", POSITIVE
-    size_role, size_variable, whole_sizes = "exposure", "t", False
+    size_role, whole_sizes = "exposure", False
     jeffreys: ClassVar = {"alpha": np.array(0.5), "beta": np.array(0.0)}
     words = Words(
         formulas=(
             "events[group] ~ Poisson(theta[group] * exposure[group])",
             "theta[group] ~ Gamma(shape = alpha, rate = beta)",
         ),
-        meanings={"alpha": "how alike the groups are", "beta": "alpha over the population mean"},
+        meanings={
+            "alpha": "how alike the groups are",
+            "beta": "alpha over the population mean",
+            "mu": "population mean",
+            "spread": "sd of the groups' log rates",
+            "sigma_row": "coefficient of variation of the rates of a group's rows",
+        },
         an_effect="a positive number of events per unit of exposure",
-        case_mix="give as the exposure the count expected from each group's mix",
+        case_mix="name columns that describe the cases with --adjust, or give --expected",
         quantity="{events} / {exposure}",
         noun="rate",
         outcome="{events}",
         extent="{groups:,} groups",
+        rows=(
+            "events ~ Poisson(rate * exposure), log rate = effect[group] + x slopes",
+            "events ~ NegativeBinomial(mean = rate * exposure, shape = 1 / sigma_row^2), "
+            "log rate = effect[group] + x slopes",
+        ),
     )
 
     @staticmethod
@@ -74,6 +86,10 @@ class Poisson(Counts):
         # NumPy draws no count beyond 64 bits, which a heavy-tailed population can ask for.
         return rng.poisson(np.minimum(effects * self.size, 1e18))
 
+    @staticmethod
+    def variance(mean: np.ndarray) -> np.ndarray:
+        return mean
+
     def sways_weak_priors(self) -> np.ndarray:
         # The weak priors all but rule out a population mean far below the pooled rate.
         events, exposure = self.observed.sum() + 0.5, self.size.sum()
@@ -82,6 +98,22 @@ class Poisson(Counts):
 
     def quadrature(self, model: pm.Model) -> Quadrature:
         return PoissonQuadrature(self, Hyperprior(model, PoissonQuadrature.axes))
+
+
+class Ratios(Poisson):
+    """The exposure is the number of events expected, so theta is observed over expected."""
+
+    name = "ratios"
+    words = replace(
+        Poisson.words,
+        formulas=(
+            "events[group] ~ Poisson(theta[group] * expected[group])",
+            Poisson.words.formulas[1],
+        ),
+        an_effect="a positive ratio of observed to expected, such as 1.2",
+        quantity="ratio of observed to expected {events}",
+        noun="ratio",
+    )
 
 
 class PoissonQuadrature(Quadrature):

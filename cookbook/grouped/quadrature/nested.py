@@ -46,9 +46,9 @@ class Quadrature(Posterior):
         """A bound on the rounding error of `log_density`, in which large terms cancel."""
         return 2e-14 * self.family.size.sum()
 
-    def without(self, position: int) -> Self:
-        """The posterior given all groups but one, under the same prior."""
-        return type(self)(self.family.take(np.arange(len(self.family)) != position), self.prior)
+    def without(self, positions: np.ndarray) -> Self:
+        """The posterior given all the other groups, under the same prior."""
+        return type(self)(self.family.without(positions), self.prior)
 
     def populations(self, detail: float = FINE, overlapping: bool = False) -> Populations:
         return self._grid(detail, overlapping)

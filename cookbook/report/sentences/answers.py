@@ -1,12 +1,13 @@
 """The findings that a reader comes for: who stands out, from a reference, the rest or a target."""
 
+import pandas as pd
+
 from cookbook.report.sentences.finding import Finding
 from cookbook.report.view import View
 from cookbook.report.wording import capital, chance
 
 PROBABLE = 0.9  # Short of a clear difference, whose 95% interval leaves out zero.
 SURE = 0.95  # The chance at which a group is clearly on one side of a threshold.
-UNSURPRISING = 0.2  # An adjusted p-value above this deserves no second look.
 
 
 def reference(view: View) -> Finding | None:
@@ -74,30 +75,43 @@ def out_of_line(view: View) -> Finding | None:
     if view.pair and flagged.empty:
         return None
     if flagged.empty:
-        p, among = judged["p_adjusted"].iloc[0], f"among {len(judged):,} {words.many}"
-        verdict = (
-            f"and it is no surprise {among}"
-            if p > UNSURPRISING
-            else f"which is worth watching: {among}, one as unusual turns up by chance about "
-            f"{p:.0%} of the time"
-        )
+        verdict = f"and it is no surprise among {len(judged):,} {words.many}"
+        verdict = "which falls short of a flag" if len(view.alerts) else verdict
         few = f" So few {words.many} say little about what is usual." if len(judged) < 5 else ""
         return Finding(
             f"{words.count(0)} out of line with the rest.",
             f"The least expected result is that of {words.name(judged.index[0])}, {verdict}.{few}",
         )
-    better = view.options.better
-    sides = [
-        f"Unusually {side}{f', which is {words.flag(side)}' if better else ''}: "
-        f"{words.names(list(labels))}."
-        for side in (("low", "high") if better == "high" else ("high", "low"))
-        if len(labels := flagged.index[flagged["flag"] == side])
-    ]
     return Finding(
         f"{words.count(len(flagged))} out of line with the rest.",
-        f"{' '.join(sides)} This allows for chance, for the usual differences and for there being "
-        f"{len(judged):,} {words.many}. It is a reason to look closer, and not yet an explanation.",
-        bool((flagged["flag"] != better).any()),
+        f"{_sides(view, 'Unusually', flagged['flag'])} This allows for chance, for the usual "
+        f"differences and for there being {len(judged):,} {words.many}. It is a reason to look "
+        "closer, and not yet an explanation.",
+        bool((flagged["flag"] != view.options.better).any()),
+    )
+
+
+def alerts(view: View) -> Finding | None:
+    """Which groups are surprising, but short of a flag."""
+    words, table = view.words, view.alerts
+    if table.empty or view.pair:
+        return None
+    return Finding(
+        f"{words.count(len(table))} worth watching.",
+        f"{_sides(view, 'Rather', table['alert'])} This is an alert and not an alarm: among "
+        f"{view.table['p_value'].count():,} ordinary {words.many}, such a result turns up "
+        f"by chance about {table['p_adjusted'].min():.0%} of the time.",
+    )
+
+
+def _sides(view: View, how: str, sides: pd.Series) -> str:
+    """The groups at each end, the bad end first."""
+    words, better = view.words, view.options.better
+    return " ".join(
+        f"{how} {side}{f', which is {words.flag(side)}' if better else ''}: "
+        f"{words.names(list(labels))}."
+        for side in (("low", "high") if better == "high" else ("high", "low"))
+        if len(labels := sides.index[sides == side])
     )
 
 

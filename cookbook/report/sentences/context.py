@@ -1,4 +1,4 @@
-"""The findings about the groups as a whole. Two groups are too few for any of them."""
+"""The findings about the groups as a whole. Two groups are too few for most of them."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ CLEAR_GAIN = 2  # In the log score, from letting the groups differ.
 
 def average(view: View) -> Finding | None:
     """The population's mean, and where a new group would lie."""
-    if view.pair:
+    if view.pair and not view.meta:
         return None
     words = view.words
     lower, median, upper = np.quantile(view.fit.population_mean, [*QUANTILES.values()])
@@ -21,7 +21,20 @@ def average(view: View) -> Finding | None:
     return Finding(
         f"The average across {words.many} is {words.value(median)}{words.units.unit}.",
         f"Its 95% interval is {words.interval(lower, upper)}. Another {words.one} like these would "
-        f"very likely have a true {words.noun} from {words.interval(new['lower'], new['upper'])}.",
+        f"very likely have a true {words.noun} from {words.interval(new['lower'], new['upper'])}"
+        + (", which is the 95% prediction interval." if view.meta else "."),
+    )
+
+
+def spread(view: View) -> Finding | None:
+    """In a meta-analysis, the sd of the true values."""
+    if not view.meta:
+        return None
+    words, sd = view.words, comparisons.between_sd(view.fit).iloc[0]
+    return Finding(
+        f"The standard deviation between {words.many} is {words.value(sd['median'])}.",
+        f"That is how far a true value typically lies from the average. Its 95% interval is "
+        f"{words.interval(sd['lower'], sd['upper'])}.",
     )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from cookbook.grouped import comparisons
 from cookbook.report.sentences.finding import Finding
 from cookbook.report.view import View
-from cookbook.report.wording import listed
+from cookbook.report.wording import listed, quoted
 
 # The features of `checks` in plain words. One that is not here goes by its own name.
 FEATURES = {
@@ -18,7 +18,9 @@ FEATURES = {
     "unequal spread within groups": "how much more varied some {many} are than others",
     "skew within groups": "how lopsided the values within each {one} are",
     "kurtosis within groups": "how common extreme values are within each {one}",
+    "variation between a group's rows": "how much each {one}'s results vary from row to row",
 }
+CURVE = "curve in the effect of "
 
 
 def convergence(view: View) -> Finding | None:
@@ -36,17 +38,23 @@ def model_checks(view: View) -> Finding:
     """Whether data simulated from the model look like the real ones."""
     words, table = view.words, comparisons.checks(view.fit)
     misfits = [
-        FEATURES[name].format(one=words.one, many=words.many) if name in FEATURES else name
+        FEATURES[name].format(one=words.one, many=words.many)
+        if name in FEATURES
+        else f"the effect of {quoted(name.removeprefix(CURVE))}, which is not a straight line"
+        if name.startswith(CURVE)
+        else name
         for name in table.index[table["misfit"]]
     ]
     if misfits:
         extreme = table["misfit"].filter(["highest group", "lowest group"]).any()
+        skewed = any(getattr(view.fit.family, side, 0) for side in ("lower_skew", "upper_skew"))
         cause = f" One {words.one} that is out of line is enough to cause that."
         return Finding(
             f"The model fails {len(misfits)} of its {len(table)} checks, so treat these results "
             "as approximate.",
             f"The data differ from what it expects in {listed(misfits)}."
-            + (cause if extreme and len(view.flagged) else ""),
+            + (cause if extreme and len(view.flagged) else "")
+            + " The flags and the funnel allow for the long tail." * skewed,
             True,
         )
     few = len(view.fit.family) < 10
@@ -104,10 +112,15 @@ def priors(view: View) -> Finding:
     return Finding("The choice of priors matters.", f"{meaning} {detail}", True)
 
 
-def case_mix(view: View) -> Finding:
-    """What the comparison does not allow for. How to adjust it is in the page's appendix."""
+def withheld(view: View) -> Finding | None:
+    """That the groups of one case have been left without their data."""
+    words, labels = view.words, view.fit.withheld
+    if not labels:
+        return None
     return Finding(
-        "The comparison is not adjusted for case mix.",
-        f"One {view.words.one} may differ from another because of who or what it deals with, "
-        "and not how well it does.",
+        f"{words.count(len(labels))} a single case, whose result is withheld."
+        if len(labels) == 1
+        else f"{words.count(len(labels))} single cases, whose results are withheld.",
+        f"This report shows {words.names(labels)} as if there were no data, with the estimate that "
+        f"any other {words.one} would then have.",
     )
