@@ -3,15 +3,28 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import wraps
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from cookbook.gibbs.chain import Chain
 
 SLICE_SECONDS = 0.1
 QUIET_SECONDS = 1  # a run shorter than this shows no bar
+
+
+def one_blas_thread[**P, T](function: Callable[P, T]) -> Callable[P, T]:
+    """The chains fill the cores, and on small matrices BLAS's own threads only wait and spin."""
+
+    @wraps(function)
+    def limited(*args: P.args, **kwargs: P.kwargs) -> T:
+        with threadpool_limits(1, "blas"):
+            return function(*args, **kwargs)
+
+    return limited
 
 
 def run_chains(

@@ -15,12 +15,14 @@ from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.graphs.precision import in_double
 from cookbook.gibbs.graphs.starts import Initvals
 from cookbook.gibbs.rounds import DRAWS, Run, until_converged
+from cookbook.gibbs.running import one_blas_thread
 from cookbook.gibbs.step import Step, flattened, verified_moves
 
 SHORT_TUNE = 100  # with less, a step may be too badly tuned to move at all
 
 
 @in_double
+@one_blas_thread
 def sample(
     steps: Any = None,
     *,
