@@ -108,7 +108,6 @@ def calibrate(design, sampler, replicates, fault=None):
 
         def posterior(rng, draws):
             traces = np.empty((len(values), draws))
-            sweep.kernel._known.clear()  # what it has worked out from the last data set
             chain = Chain(sweep, joint.example, rng, list(traces))
             chain.begin(tune=300)
             chain.advance(300 + draws)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from pytensor.graph.basic import Variable
 
-from cookbook.gibbs.compiler import Kernel, Sweeper
+from cookbook.gibbs.compiler import Data, Kernel, Sweeper
 from cookbook.gibbs.graphs.density import Point
 from cookbook.gibbs.graphs.joint import Joint
 from cookbook.gibbs.moves.base import Move
@@ -49,8 +49,9 @@ class Chain:
         start: Point,
         rng: np.random.Generator,
         traces: Sequence[np.ndarray] = (),
+        data: Data | None = None,
     ):
-        self.sweep, self.rng, self.traces = sweep, rng, traces
+        self.sweep, self.rng, self.traces, self.data = sweep, rng, traces, data
         self.state = {x: np.array(v, x.dtype, order="C") for x, v in (start | sweep.memory).items()}
         self.work = 0  # operations so far, as the kernel counts them
         self.cpu_seconds = 0.0  # so far, without the compile
@@ -64,7 +65,7 @@ class Chain:
         for move in self.sweep.moves:
             move.start(self.state, self.rng)
         self.cpu_seconds += time.thread_time() - began
-        return self.sweep.kernel.bind(self.state, self.rng, self.traces)
+        return self.sweep.kernel.bind(self.state, self.rng, self.traces, self.data)
 
     def begin(self, tune: int, thin: int = 1) -> None:
         self._run, self._thin = self._kernel, thin

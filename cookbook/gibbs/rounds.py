@@ -50,7 +50,8 @@ class Run:
         free = [stabilised(joint.of_values(x)) for x in kept if x in self.model.free_RVs]
         values = free + stabilised([joint.of_values(x) for x in kept[len(free) :]])
         sweep = Sweep(joint, moves, [*values, *stats.values()])
-        large = draws is None and sweep.kernel.size(starts[0] | sweep.memory) > LARGE
+        data = sweep.kernel.data(starts[0] | sweep.memory)
+        large = draws is None and sum(x.size for x in data.fixed.values()) > LARGE
         self.tune = TUNE_IF_LARGE if large else TUNE
         self.draws = draws = draws or (DRAWS_IF_LARGE if large else DRAWS)
 
@@ -59,7 +60,7 @@ class Run:
         self.traces = [np.empty((len(starts), draws, *x.shape), x.dtype) for x in examples]
         self.traces += [np.empty((len(starts), draws)) for _ in stats]
         self.chains = [
-            Chain(sweep, start, quicker(rng), [trace[k] for trace in self.traces])
+            Chain(sweep, start, quicker(rng), [trace[k] for trace in self.traces], data)
             for k, (start, rng) in enumerate(zip(starts, rngs, strict=True))
         ]
         self.sweeps, self.thin, self.seconds = 0, 1, 0.0

@@ -5,7 +5,7 @@ A Gibbs sweep is hundreds of small operations, so the common ones are written ou
 loops in a single function, and PyTensor compiles the rest.
 """
 
-from cookbook.gibbs.compiler.kernel import Kernel, State, Sweeper
+from cookbook.gibbs.compiler.kernel import Data, Kernel, State, Sweeper
 from cookbook.gibbs.compiler.updates import Update
 
-__all__ = ["Kernel", "State", "Sweeper", "Update"]
+__all__ = ["Data", "Kernel", "State", "Sweeper", "Update"]

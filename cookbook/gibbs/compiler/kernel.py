@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import count
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 import pytensor.tensor as pt
@@ -27,6 +28,13 @@ State = dict[Variable, np.ndarray]
 Sweeper = Callable[[int, int, int], int]
 
 LONGEST = 1500  # operations in one function. Beyond that, compile time grows faster than length.
+
+
+class Data(NamedTuple):
+    """The results of the data alone, which chains can share, and the scratch arrays' shapes."""
+
+    fixed: State
+    shapes: list[np.ndarray]
 
 
 class Kernel:
@@ -73,7 +81,6 @@ class Kernel:
         lengths = [pt.as_tensor(shape, dtype="int64", ndim=1) for shape in self._scratch.values()]
         self._inputs = list(given)
         self._data = interpret(self._inputs, self._fixed + lengths)
-        self._known: dict[tuple, tuple[State, list[np.ndarray]]] = {}
         self._lock = Lock()
 
     def _length(self, outputs: Sequence[Variable]) -> int:
@@ -110,10 +117,14 @@ class Kernel:
             self._repeats[first] = len(self._parts) - 1, update.until
 
     def bind(
-        self, state: State, rng: np.random.Generator, traces: Sequence[np.ndarray] = ()
+        self,
+        state: State,
+        rng: np.random.Generator,
+        traces: Sequence[np.ndarray] = (),
+        data: Data | None = None,
     ) -> Sweeper:
         """The function that sweeps this state. Its arrays must not be replaced afterwards."""
-        fixed, shapes = self._data_for(state)
+        fixed, shapes = data or self.data(state)
         arrays = state | fixed
         arrays |= {x: np.zeros(n, x.dtype) for x, n in zip(self._scratch, shapes, strict=True)}
         arrays |= dict(zip(self._traces, traces, strict=True))
@@ -131,20 +142,12 @@ class Kernel:
         vars(run)["alive"] = rng, arrays, tables, functions  # addresses are good while these live
         return run
 
-    def size(self, state: State) -> int:
-        """How many numbers a sweep reads from the data."""
-        return sum(x.size for x in self._data_for(state)[0].values())
-
-    def _data_for(self, state: State) -> tuple[State, list[np.ndarray]]:
-        """The results of the data alone, which chains share, and the scratch arrays' shapes."""
-        key = tuple(state[x].shape for x in self._inputs)
+    def data(self, state: State) -> Data:
+        """What the code needs of the data as they now are, for states with these shapes."""
         with self._lock, np.errstate(all="ignore"):
-            if key not in self._known:
-                data = self._data(*(state[x] for x in self._inputs))
-                pairs = zip(self._fixed, data, strict=False)
-                fixed = {x: np.asarray(value, x.dtype, "C") for x, value in pairs}
-                self._known[key] = fixed, data[len(fixed) :]
-            return self._known[key]
+            values = self._data(*(state[x] for x in self._inputs))
+        fixed = {x: np.asarray(v, x.dtype, "C") for x, v in zip(self._fixed, values, strict=False)}
+        return Data(fixed, values[len(fixed) :])
 
 
 def table(handle: list[int], arguments: Sequence[Variable], arrays: State) -> np.ndarray:
