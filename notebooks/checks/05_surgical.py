@@ -36,8 +36,9 @@ assert (ranks[["H", "B", "K"]] > 6).mean().min() > 0.93
 # Is anyone out of line? The table counts half of a tie, and both sides.
 tail = (predicted > 31) + (predicted == 31) / 2
 assert abs(tail.mean() - flags.p_value["H"] / 2) < 4.5 * az.mcse(tail)
-assert 0.02 < (predicted >= 31).mean() < 0.035
+assert 0.022 < (predicted >= 31).mean() < 0.035
 assert (flags.flag == "no").all()
+assert np.isclose(flags.p_adjusted.min(), 12 * flags.p_value.min())
 assert set(flags.p_value.nsmallest(2).index) == {"A", "H"}
 assert {text.get_text() for text in report.funnel(fit).axes[0].texts} >= set(data.group)
 

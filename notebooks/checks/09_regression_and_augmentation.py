@@ -51,6 +51,9 @@ assert agrees(probit.posterior["gamma"].values[..., 0], G0, log_probit)
 assert agrees(probit.posterior["gamma"].values[..., 1], G1, log_probit)
 assert az.ess(probit.posterior["gamma"].values[..., 1]) < 4000
 
+# Missing values
+assert ((low < x[lost]) & (x[lost] < high)).mean() > 0.75
+
 # The answer
 sound, width = answers.iloc[[0, 1, 3, 5]], answers.upper - answers.lower
 assert ((sound.lower < 0.5) & (sound.upper > 0.5)).all()

@@ -18,6 +18,12 @@ assert by_size.r_hat.max() < 1.01
 assert np.allclose(by_size["mean"], [12, 18, 0.35, 1.7], atol=[0.8, 0.8, 0.1, 0.1])
 assert round(y[~truly_older].mean(), 1) == 11.5
 
+try:
+    cb.sample(mixture_steps, initvals=starts, random_seed=10, progressbar=False)
+except cb.ConvergenceError as error:
+    failure = str(error)
+assert "label switching" in failure
+
 # The mixture, on a grid over one of its two peaks
 axes = [np.linspace(10, 12.7, 22), np.linspace(15.8, 19.1, 22), np.linspace(0.17, 0.7, 22)]
 M0, M1, W, Tau = np.meshgrid(*axes, np.geomspace(0.12, 0.8, 22), sparse=True)
