@@ -17,7 +17,7 @@ from pytensor.graph.traversal import ancestors
 import cookbook as cb
 from cookbook import surgical
 from cookbook.gibbs.chain import Chain, Sweep
-from cookbook.gibbs.compiler import Kernel, Update, expressions, kernel, matrices
+from cookbook.gibbs.compiler import Kernel, Update, expressions, kernel, matrices, sections
 from cookbook.gibbs.compiler.updates import fitted
 from cookbook.gibbs.graphs.evaluation import interpret, simulate
 from cookbook.gibbs.graphs.families import noise
@@ -100,6 +100,15 @@ def random_sweeps(seed):
 @pytest.mark.parametrize("seed", range(1))
 def test_random_graphs(seed):
     random_sweeps(seed)
+
+
+def test_random_graphs_in_sections(monkeypatch):
+    monkeypatch.setattr(sections, "LONG", 0)
+    monkeypatch.setattr(sections, "SECTION", 3)
+    random_sweeps(1)
+    state = {v: np.ones(4), a: np.array(0.0), k: np.array(4)}
+    with pytest.raises(IndexError):
+        compiled_sweep(Kernel(state, [Update({a: v.sum() * v[k], v: v + 1})]), state, [])
 
 
 def test_each_operation_at_the_edges():

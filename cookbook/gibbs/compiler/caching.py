@@ -14,10 +14,11 @@ from numba.core.caching import Cache
 from numba.core.compiler_lock import global_compiler_lock
 from pytensor import config
 
-from cookbook.gibbs.compiler import elementary, emitting, runtime, variates
+from cookbook.gibbs.compiler import elementary, emitting, runtime, sections, variates
 from cookbook.gibbs.compiler.source import Source
 
-RUNTIME = sha256("".join(map(getsource, [elementary, emitting, runtime, variates])).encode())
+MODULES = elementary, emitting, runtime, sections, variates  # which shape the code, beside its text
+RUNTIME = sha256("".join(map(getsource, MODULES)).encode())
 CALLER = "def part(table, done, thin, sweeps): return body(table, done, thin, sweeps)"
 # Numba never unloads machine code, so loading the same function again would only leak memory.
 LOADED: dict[str, Any] = {}

@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from cookbook.gibbs.compiler.runtime import PART
+from cookbook.gibbs.compiler.sections import with_sections
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
@@ -27,6 +28,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Not: operator.not_, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
     ast.GtE: operator.ge, ast.Eq: operator.eq, ast.NotEq: operator.ne,
 }  # fmt: skip
+MEMORY = types.MemInfoPointer(types.voidptr)
 NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64}
 
 # Most loops are short and run once a sweep, so copies of their bodies would only slow the compile.
@@ -80,7 +82,7 @@ class Emitter:
         for parameter, value in zip(node.args.args, arguments, strict=True):
             self.assign(ast.Name(parameter.arg), value)
         *body, last = node.body
-        self.run(body)
+        self.run(with_sections(body))
         for address, kind in self.owned:
             self.context.nrt.decref(self.builder, kind, self.builder.load(address))
         assert isinstance(last, ast.Return)
@@ -99,6 +101,8 @@ class Emitter:
                     self.loop(index, self.cast(self.value(length), types.intp), body)
                 case ast.While(test, body):
                     self.repeat(test, body)
+                case ast.With(_, body):
+                    self.apart(body)
                 case _:
                     raise NotImplementedError(ast.unparse(statement))
 
@@ -124,6 +128,40 @@ class Emitter:
         self.run(body)
         builder.branch(start)
         builder.position_at_end(end)
+
+    def apart(self, body: Sequence[ast.stmt]) -> None:
+        """A section as a function, which leaves all that it assigns at addresses it is given."""
+        names = {x.id for line in body for x in ast.walk(line) if isinstance(x, ast.Name)}
+        given = {x: self.value(ast.Name(x)) for x in sorted(names & {*self.values, *self.slots})}
+        targets = (x for line in body for x in getattr(line, "targets", ()))
+        changed = sorted(names & {*self.slots} | {x.id for x in targets if isinstance(x, ast.Name)})
+        kinds = [x.type for x in given.values()] + [types.voidptr] * len(changed)
+
+        module, convention = self.builder.module, self.context.call_conv
+        signature = convention.get_function_type(types.none, kinds)
+        function = ir.Function(module, signature, module.get_unique_name("section"))
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        inner = Emitter(self.context, builder, self.namespace)
+        inner.assignments, inner.functions = self.assignments, self.functions
+        arguments = convention.decode_arguments(builder, kinds, function)
+        for name, code, kind in zip(given, arguments, kinds, strict=False):
+            inner.assign(ast.Name(name), Value(code, kind))
+        inner.run(body)
+        results = [inner.value(ast.Name(name)) for name in changed]
+        for x, address in zip(results, arguments[len(given) :], strict=True):
+            builder.store(x.code, builder.bitcast(address, x.code.type.as_pointer()))
+        convention.return_native_none(builder)
+
+        slots = [self.slot(x.type) for x in results]
+        codes = [x.code for x in given.values()]
+        codes += [self.builder.bitcast(x.code, cgutils.voidptr_t) for x in slots]
+        status, _ = convention.call_function(self.builder, function, types.none, kinds, codes)
+        with cgutils.if_unlikely(self.builder, status.is_error):
+            convention.return_status_propagate(self.builder, status)
+        for name, (address, kind) in zip(changed, slots, strict=True):
+            self.assign(ast.Name(name), Value(self.builder.load(address), kind))
 
     def assign(self, target: ast.expr, value: Value) -> None:
         match target:
@@ -196,9 +234,10 @@ class Emitter:
         result = Value(write(self.builder, given), signature.return_type)
         model = self.context.data_model_manager[result.type]
         if model.contains_nrt_meminfo() and not getattr(function, "borrows", False):
-            self.owned.append(slot := self.slot(result.type))
-            self.context.nrt.decref(self.builder, result.type, self.builder.load(slot.code))
-            self.builder.store(result.code, slot.code)
+            for _, memory in self.context.nrt.get_meminfos(self.builder, result.type, result.code):
+                self.owned.append(slot := self.slot(MEMORY))
+                self.context.nrt.decref(self.builder, MEMORY, self.builder.load(slot.code))
+                self.builder.store(memory, slot.code)
         return result
 
     def packed(self, values: Sequence[Value]) -> Value:
