@@ -20,7 +20,6 @@ from nbformat import NotebookNode
 
 FOLDER = Path(__file__).resolve().parent
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-SOLUTION = re.compile(r"<details.*?</details>", re.DOTALL)
 CODE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PLACES = {FOLDER.parent, Path(sys.prefix), Path.home(), Path(tempfile.gettempdir())}
 BLEMISHES = {
@@ -46,13 +45,7 @@ def sequel(path: Path) -> list[tuple[str, str]]:
 def execute(notebook: NotebookNode, path: Path) -> list[str]:
     """Run the notebook in place, then its checks and solutions, and say what is wrong."""
     chapter = notebook.cells
-    after = sequel(path) + [
-        ("a solution", code)
-        for cell in chapter
-        if cell.cell_type == "markdown"
-        for folded in SOLUTION.findall(cell.source)
-        for code in CODE.findall(folded)
-    ]
+    after = sequel(path)
     places = [f"cell {number}" for number, _ in enumerate(chapter, 1)] + [name for name, _ in after]
     notebook.cells = chapter + [nbformat.v4.new_code_cell(code) for _, code in after]
     client = NotebookClient(notebook, kernel_name=KERNEL["name"], timeout=600, record_timing=False)

@@ -27,18 +27,17 @@ def test_a_chapter_has_been_run_and_is_clean(name):
     assert not [fault for cell in code for output in cell.outputs for fault in blemishes(output)]
 
 
-def test_checks_and_solutions_belong_to_a_chapter():
+def test_every_chapter_has_checks_and_solutions():
     # A file under any other name would never be run.
-    assert names(CHECKS) == names(SOLUTIONS)
-    assert set(names(CHECKS)) <= set(names(CHAPTERS))
+    assert names(CHECKS) == names(SOLUTIONS) == names(CHAPTERS)
 
 
-@pytest.mark.parametrize("name", names(CHECKS))
+@pytest.mark.parametrize("name", names(CHAPTERS))
 def test_a_chapter_shows_no_assertion(name):
     assert not [cell.source for cell in cells(name, "code") if re.search(r"\bassert", cell.source)]
 
 
-@pytest.mark.parametrize("name", names(SOLUTIONS))
+@pytest.mark.parametrize("name", names(CHAPTERS))
 def test_every_exercise_has_a_solution_apart(name):
     text = "\n".join(cell.source for cell in cells(name, "markdown"))
     solutions = (FOLDER / "solutions" / f"{name}.md").read_text("utf-8")
@@ -52,4 +51,11 @@ def test_the_guide_lists_every_chapter_in_order():
     listed = re.findall(
         r"^\| \[.*?\]\((\w+)\.ipynb\)", (FOLDER / "README.md").read_text("utf-8"), re.M
     )
-    assert [name for name in listed if name in names(CHAPTERS)] == names(CHAPTERS)
+    assert listed == names(CHAPTERS)
+
+
+@pytest.mark.parametrize("name", names(CHAPTERS))
+def test_a_chapters_links_lead_somewhere(name):
+    text = "\n".join(cell.source for cell in cells(name, "markdown"))
+    files = re.findall(r"\]\((?!http)([\w./-]+\.\w+)[#)]", text)
+    assert not [file for file in files if not (FOLDER / file).exists()]
