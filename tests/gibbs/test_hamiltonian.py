@@ -60,6 +60,18 @@ def test_nested_effects_mix_well_in_either_form(centred):
     assert min(array_stats.ess(x.values, 0, 1).min() for x in draws.values()) > 2000
 
 
+def test_a_start_at_an_absurd_density_is_left_behind():
+    """Growth by a factor of five a year, for fifteen years, is the middle of this prior."""
+    years, y = np.arange(15), 30 * 1.05 ** np.arange(15) + np.tile([2.0, -3, 1], 5)
+    with pm.Model():
+        first, factor = pm.Uniform("first", 0, 500), pm.Uniform("factor", 0, 10)
+        pm.Normal("y", first * factor**years, 3, observed=y)
+        draws = cb.sample(draws=1000, random_seed=1).posterior
+    a, b = np.meshgrid(np.linspace(20, 40, 300), np.linspace(1, 1.1, 300))
+    weights = stats.norm.pdf(y, a[..., None] * b[..., None] ** years, 3).prod(-1)
+    assert_agrees(draws["factor"], mean=np.average(b, weights=weights))
+
+
 def test_effects_that_sum_to_zero_have_no_funnel():
     y = np.array([0.3, -0.5, 1.1, 0.2, -0.9, 0.1, 0.6, -0.4])
     with pm.Model():

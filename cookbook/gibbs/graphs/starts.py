@@ -1,8 +1,9 @@
 """Dispersed starting points, and the points at which a conditional is checked."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ class Starts:
             [term.sum() for term in density.terms.values()], density.values
         )
         self._densities = interpret(density.values, totals)
+        self._lock = Lock()
         self._usual = self._sampler({})
         self._given = self._sampler(initvals) if initvals else self._usual
 
@@ -76,6 +78,11 @@ class Starts:
             if np.isfinite(self._level(nearer)):
                 yield nearer
         yield self.likely
+
+    def within_reach(self, point: Point, rvs: Sequence[Variable]) -> Point:
+        """`point`, with `rvs` moved uphill if it is so far out that rounding blurs its density."""
+        with self._lock:  # chains call this from their own threads
+            return self._search.likely(point, rvs) if self._level(point) < BLURRED else point
 
     def draw(self, rng: np.random.Generator, initvals: Initvals | None = None) -> Point:
         """Variables in `initvals` start there."""

@@ -36,6 +36,7 @@ class Leapfrog(Move):
 
     def __init__(self, joint: Joint, rvs: list[Variable]):
         super().__init__()
+        self.joint, self.rvs = joint, rvs
         target = Target(joint, rvs, hierarchical_effects(joint, rvs, self))
         tuned = self.tuned = Tuning(self, joint, target)
         q, (p, force) = tuned.q, (self.remember(np.zeros(target.block.size)) for _ in range(2))
@@ -92,6 +93,12 @@ class Leapfrog(Move):
         end[tuned.step] = pt.minimum(step, LONGEST_STEP)
         end |= tuned.noting(accept)
         self.updates = [Update(begin), Update(leap, times=steps), Update(end)]
+
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        # A trajectory gains little in a step, and a vague prior can start a chain at exp(-1e20).
+        point = {value: state[value] for value in self.joint.values}
+        for value, x in self.joint.starts.within_reach(point, self.rvs).items():
+            state[value][...] = x
 
     def prepare(self, state: State, left: int) -> None:
         self.tuned.prepare(state, left)
