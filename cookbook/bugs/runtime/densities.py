@@ -63,6 +63,9 @@ def deviance(dist: Any, x: Any) -> Any:
 
 
 def cdf(dist: Any, x: Any) -> Any:
+    if family(dist) == "Normal":  # PyMC's has branches, which would rule out a gradient step
+        mean, sd = stored_parameters(dist)
+        return pt.erfc((mean - _point(dist, x)) / (sd * np.sqrt(2))) / 2
     x = pt.floor(x) if "int" in dist.dtype else x
     return pt.exp(pm.logcdf(dist, _point(dist, x), warn_rvs=False))
 
