@@ -12,9 +12,11 @@ from cookbook.cli import command
 from cookbook.cli.answer import Answer
 from cookbook.cli.columns import add_column_options, column_options
 from cookbook.cli.command import Parser, finite_number, whole_number
+from cookbook.cli.grouped_findings import add_withheld
 from cookbook.cli.grouped_sections import add_sections
 from cookbook.errors import InputError
 from cookbook.grouped.fitted import Fitted
+from cookbook.grouped.privacy import without_cases
 from cookbook.grouped.recipe import DRIVERS, SAMPLERS, Recipe
 from cookbook.report.options import Options
 from cookbook.report.view import View
@@ -72,7 +74,7 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
         raise InputError("--keep-rows is about the report's folder; give one with --out DIR")
     if args.out is not None:
         report.check_folder(args.out)
-    data = recipe.load(args.file, **columns)
+    data = recipe.read(args.file, **columns)
     options = {field.name: getattr(args, field.name) for field in fields(Options)}
     Options(**options).check(recipe.form(data).family.from_frame(data))
     with redirect_stdout(sys.stderr):  # PyMC draws its progress bar on standard output
@@ -97,8 +99,11 @@ def _run(recipe: Recipe, args: Namespace, words: list[str]) -> int:
         seed = ["--seed", str(result.attrs["seed"])] if args.seed is None else []
         with answer.saving():
             repeat = shlex.join(words + seed)
-            page = report.write(fit, args.out, command=repeat, keep_rows=args.keep_rows, **options)
+            kept = fit if args.keep_rows else without_cases(fit)
+            page = report.write(kept, args.out, command=repeat, keep_rows=True, **options)
     add_sections(answer, View(fit, **options), data, page)
+    if page:
+        add_withheld(answer, View(kept, **options))
     answer.add(recipe=recipe.name)
     answer.add_verdict(fit.verdict.problems, complaint)
     return answer.deliver(args.json)

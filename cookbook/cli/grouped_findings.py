@@ -45,7 +45,8 @@ def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
             f"With more than {MOST_JUDGED:,} groups, only the report (--out DIR) checks the model "
             "and looks for groups that are out of line."
         )
-        answer.add(paragraph(note), paragraph(adjustment.case_mix(view).headline))
+        mix = adjustment.case_mix(view)
+        answer.add(paragraph(note), *[paragraph(mix.headline)] if mix else [])
         answer.add(*_groups(view, marks={}) if view.reference is not None else [])
         answer.add(*_effects(view))
         return
@@ -74,6 +75,17 @@ def add_findings(answer: Answer, view: View, brief: bool, page: bool) -> None:
         *_groups(view, {str(label): view.words.mark(row) for label, row in marked.iterrows()})
     )
     answer.add(*_effects(view))
+
+
+def add_withheld(answer: Answer, written: View) -> None:
+    """Say that the report does without groups of one case, and any check that it then fails."""
+    if labels := written.fit.withheld:
+        finding = trust.model_checks(written)
+        text = (
+            f"The report withholds the result of {written.words.names(labels)}, since a group of "
+            "one case gives that case away, so its figures differ a little from these."
+        )
+        answer.add(paragraph(text + f" In the report: {finding}" * finding.caution))
 
 
 def _effects(view: View) -> list[str]:

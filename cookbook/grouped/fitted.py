@@ -117,7 +117,7 @@ class Fitted:
 
     @cached_property
     def sampled(self) -> Sampled:
-        """The posterior according to the draws, for a fit that is not multilevel."""
+        """The posterior according to the draws, unless they are of a multilevel model of counts."""
         return _sampled(self.family, self.result)
 
     @cached_property
@@ -136,6 +136,16 @@ class Fitted:
     def posterior(self) -> Posterior:
         """What the comparisons read: the quadrature if there is one, and otherwise the draws."""
         return self.quadrature or self.sampled
+
+    @property
+    def posterior_of_new(self) -> Posterior:
+        """What forecasts of a new group read: the model's own draws, if they describe one.
+
+        Equivalent data hide the freedom that covariates of the groups use up, so among few groups
+        their forecasts would be too narrow.
+        """
+        own = self.multilevel and self.hyper == self.family.hyper
+        return self.sampled if own else self.posterior
 
     @cached_property
     def verdict(self) -> Verdict:

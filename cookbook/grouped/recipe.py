@@ -28,7 +28,8 @@ from cookbook.grouped.sampling import DRAWS, draw
 from cookbook.grouped.verdict import judge_groups
 from cookbook.tables import Roles, Source, read
 from cookbook.tables.cells import texts
-from cookbook.tables.request import keywords
+from cookbook.tables.covariates import check_expected
+from cookbook.tables.request import keywords, with_keywords
 from cookbook.tables.roles import noun
 
 SAMPLERS = ("lecture", "collapsed", "hamiltonian", "nuts")
@@ -104,6 +105,14 @@ class Recipe:
         The result's columns are named by their role. `columns` are the command's options for
         reading a table, such as ``group="ward"``, ``adjust=["age", "sex"]`` or ``sheet="2024"``.
         """
+        try:
+            return self.read(source, **columns)
+        except InputError as error:
+            error.args = (with_keywords(str(error), [*keywords(self.roles), *self.forms]),)
+            raise
+
+    def read(self, source: Source | None = None, **columns: Any) -> pd.DataFrame:
+        """`load` for the command, whose refusals name options and not keywords."""
         roles, source = self.roles, self._lecture.copy() if source is None else source
         expected = columns.pop("expected", None) if "expected" in self.forms else None
         known = isinstance(source, pd.DataFrame) and source.attrs.get("expected", False)
@@ -113,6 +122,8 @@ class Recipe:
             columns |= {"exposure": expected, "ignore": texts(columns.get("ignore")) + sizes}
         varies = partial(variation.varies, form.family) if form.multilevel else None
         data = read(source, form.roles, varies, **columns)
+        if expected is not None:
+            check_expected(data)
         if expected is not None or noun(data.attrs["names"].get("exposure", "")) == "expected":
             data.attrs["expected"] = True
         # pandas carries attrs through edits, and edited data is no longer the lecture's.

@@ -15,6 +15,7 @@ from cookbook.report.style import GREY, INK, WIDTH, plot_text
 
 SHEET = 40  # The most rows that stay legible on one printed page.
 LETTER = 0.64  # The width of a typical letter, as a share of the font's size.
+BESIDE = 10  # In points. A name that is nearer than this to a point seems to belong to it.
 KEY_COLUMNS, KEY_LINE = 3, 0.135  # The second is in inches.
 
 
@@ -70,15 +71,16 @@ def name_points(
     # What a name must not cover: boxes, each as its centre and half its width and height.
     centres, halves = points, np.full_like(points, 2.5)
     line = np.inf if level is None else axes.transData.transform((min(x), level))[1] * to_points
-    for name, point, anchor in zip(names, points, zip(x, y, strict=True), strict=True):
+    for own, (name, anchor) in enumerate(zip(names, zip(x, y, strict=True), strict=True)):
+        point = points[own]
         half = np.array([LETTER * size * cell_len(name) + 1.5, size]) / 2
         spots = point + ways * reach[:, None] + ways / abs(ways).max(1, keepdims=True) * half
         covered = (half + halves - abs(spots[:, None] - centres)).clip(0).prod(2).sum(1)
         outside = ((corner - spots + half).clip(0) + (spots + half - far_corner).clip(0)).sum(1)
-        # With no line to its own point, a name must not be as near to another.
+        # A name that is close beside another point reads as that point's, even with a line.
         distances = np.hypot(*(abs(spots[:, None] - points) - half).clip(0).T)
-        ambiguous = (reach == reach[0]) & ((distances < reach[0] + 3).sum(0) > 1)
-        awkward = 8 * ambiguous + 7 * (abs(spots[:, 1] - line) < half[1])
+        ambiguous = (np.delete(distances, own, 0) < np.minimum(reach + 4, BESIDE)).any(0)
+        awkward = 30 * ambiguous + 7 * (abs(spots[:, 1] - line) < half[1])
         best = np.argmin(10 * covered + 100 * outside + awkward + reach)
         centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
         if reach[best] > reach[0]:

@@ -72,10 +72,10 @@ def adjustment(view: View) -> Section | None:
         "effects": effects.effects(view),
         "measure": effects.measure(view),
         "within": (comparisons.coefficients(view.fit)["compared"] == "within groups").any(),
-        "pictures": [] if view.pair else [forest_plots.draw_moves(view)],
-        "movers": view.moves[view.moves["moved"] != 0][: forest_plots.MOVERS],
+        "pictures": [forest_plots.draw_moves(view)] if view.league else [],
+        "movers": [] if view.meta else view.moves.query("moved != 0")[: forest_plots.MOVERS],
     }
-    return Section("What adjusting changes", "Case mix", values)
+    return Section("What adjusting changes", "Covariates" if view.meta else "Case mix", values)
 
 
 def table(view: View) -> Section:
@@ -84,7 +84,7 @@ def table(view: View) -> Section:
 
 
 def ranks(view: View) -> Section | None:
-    if view.pair:
+    if not view.league:
         return None
     pictures = _sheets(view, league_plots.draw_ranks, len(view.table))
     return Section("How firm is the ranking?", "Ranking", {"pictures": pictures})

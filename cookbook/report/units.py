@@ -51,6 +51,8 @@ class Units:
 def units_of(family: Family, names: Mapping[str, str], per: float | None) -> Units:
     """Percentages for proportions, events per so much for rates, and otherwise the data's own."""
     noun, outcome = family.words.noun, family.words.outcome.format(**names)
+    if isinstance(family, Ratios) and not _plural(roles.noun(names["events"])):
+        names = {"events": "events"}  # and not "observed to expected died"
     if not counts_events(family):
         return Units(family.words.quantity.format(**names), noun, outcome)
     events, size = names["events"], names[next(iter(family.columns()))]

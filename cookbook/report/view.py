@@ -84,6 +84,11 @@ class View:
         """Whether it is a meta-analysis, in which the average matters even for two groups."""
         return isinstance(self.fit.family, Estimates)
 
+    @property
+    def league(self) -> bool:
+        """Whether ranks are of interest. They are not among two groups, or in a meta-analysis."""
+        return not (self.pair or self.meta)
+
     @cached_property
     def differences(self) -> pd.DataFrame:
         """The table of `differences` from the reference, in the order of the `standings`.

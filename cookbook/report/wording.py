@@ -63,7 +63,8 @@ class Wording:
         self.one = kind if kind in KINDS else "group"
         self.many = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|ch)$", r"\1e", self.one)) + "s"
         by = f"{self.units.quantity}, by {kind if kind in KINDS else names['group']}"
-        by += ", adjusted for case mix" * bool(fit.adjust)
+        allowance = listed(list(map(plain, fit.adjust))) if "se" in self.columns else "case mix"
+        by += f", adjusted for {allowance}" * bool(fit.adjust)
         self.title = plain(options.title or "").strip() or capital(by)
 
         self._better = options.better

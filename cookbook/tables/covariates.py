@@ -8,11 +8,13 @@ import pandas as pd
 from cookbook.errors import InputError
 from cookbook.tables.cells import texts
 from cookbook.tables.numbers import read_numbers
-from cookbook.tables.table import Table, listed
+from cookbook.tables.table import Table, listed, option
 
 BLANK = r"|#?n/?a|nan|null|#.*[!?]"  # "unknown" and "none" may well be categories
 BAND = re.compile(r"\d+ ?(\+|(-|\u2013|to) ?\d+|(or|and) \w+)")
 FEW_LEVELS, MOST_LEVELS = 12, 200
+MISSING_CODES = (99, 999, 9999, 99999, -9, -99, -999, -9999)
+WILD_RATIO = 20  # Of observed to expected events over the whole file, either way round.
 RESERVED = ("group", "value", "trials", "exposure", "events", "weights", "n", "sd", "se")
 
 
@@ -44,6 +46,37 @@ def read_covariates(table: Table) -> None:
     if numeric := [column for column in table.covariates if column not in table.categorical]:
         table.columns["adjust"] = numeric
         read_numbers(table)
+    for column in numeric:
+        coded = _missing_codes(table.numbers[column].to_numpy())
+        if not table.request.drop_missing:
+            complaint = "is far from all the other values, like a code for a missing one"
+            table.refuse(coded, column, complaint, "leave such rows out with --drop-missing")
+        if coded.any():
+            table.numbers[column] = table.numbers[column].mask(coded)
+
+
+def _missing_codes(values: np.ndarray) -> np.ndarray:
+    """Which values are the likes of 999, and further from the rest than the rest's whole range.
+
+    A few of them would flatten the covariate's slope, and so undo the adjustment.
+    """
+    coded = np.isin(values, MISSING_CODES)
+    rest = values[~coded & ~np.isnan(values)] if coded.any() else values[:0]
+    if len(rest) < 20 or not (width := np.ptp(rest)):
+        return np.full(len(values), False)
+    return coded & ((values > rest.max() + width) | (values < rest.min() - width))
+
+
+def check_expected(data: pd.DataFrame) -> None:
+    """Refuse expected numbers that cannot be counts of these events, such as percentages."""
+    observed, expected = data["events"].sum(), data["exposure"].sum()
+    if not 1 / WILD_RATIO < (observed + 1) / (expected + 1) < WILD_RATIO:
+        name = data.attrs["names"]["exposure"]
+        raise InputError(
+            f"column {name!r} adds up to {expected:,.6g} expected events, against {observed:,} "
+            "observed; give each row's expected number of events, and not a percentage or a rate. "
+            f"If the figures are right, use pumps with {option('exposure', name)}"
+        )
 
 
 def tidy_name(column: str) -> str:

@@ -17,6 +17,7 @@ OPPOSITES = re.compile(
     r"(deaths|died|dead) (survivors|survived)|alive (dead|died)|fail(ures|ed) (successes|passe[sd])"
     r"|negatives? positives?|no yes|(?P<a>\w+) no[nt](?P=a)|no[nt](?P<b>\w+) (?P=b)"
 )
+MOST_BANDS = 24  # A numeric covariate with more values describes cases, and not strata.
 
 
 def settle_trials(table: Table) -> None:
@@ -69,7 +70,9 @@ def check_addition(table: Table) -> list[str]:
     group, size = table.group, table.columns.get("trials") or table.columns.get("exposure")
     if "events" not in table.columns or (groups := table.distinct(*group)) == len(table.cells):
         return []
-    apart = [column for column in table.spare if table.distinct(*group, column) > groups]
+    # A first column called "patient" names the cases, even if it also numbers the rows.
+    persons = [c for c in table.unused if about(c, "persons") and table.numbers_rows(c)]
+    apart = [c for c in persons + table.spare if table.distinct(*group, c) > groups]
     # An outcome beside a time or a risk is that of one case.
     single = "exposure" in table.columns and (_is_outcome(table) or _are_risks(table))
     if not size or "weights" in table.columns or single:
@@ -95,7 +98,11 @@ def check_addition(table: Table) -> list[str]:
         )
         if not table.request.separate_rows:
             table.refuse(several, group[0], complaint, f"use {remedy}")
-    table.cases = "exposure" in table.columns and any(about(c, "persons") for c in proof)
+    # In doubt a row is one case, so that a report withholds a group that has only that row.
+    measured = any(table.distinct(c) > MOST_BANDS for c in table.columns.get("adjust", []))
+    unlabelled = not proof and measured
+    personal = any(about(c, "persons") for c in proof) or several.any() or unlabelled
+    table.cases = "exposure" in table.columns and bool(personal)
     return proof
 
 

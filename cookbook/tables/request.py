@@ -1,5 +1,6 @@
 """What the caller asks of the reader: the roles to fill, and the user's options."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -50,6 +51,13 @@ def keywords(roles: Roles) -> list[str]:
     """The names of all the options."""
     others = [option.name for option in fields(Request)[2 if roles.covariates else 4 :]]
     return [*_columns(roles), *others]
+
+
+def with_keywords(message: str, names: list[str]) -> str:
+    """A refusal, followed by the Python keyword for each of the command's options that it names."""
+    named = [name for name in names if re.search(rf"--{name.replace('_', '-')}\b", message)]
+    given = [f"{name}={True if getattr(Request, name, None) is False else '...'}" for name in named]
+    return f"{message} (in Python: {', '.join(given)})" if given else message
 
 
 def _columns(roles: Roles) -> list[str]:

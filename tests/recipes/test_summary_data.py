@@ -122,3 +122,46 @@ def test_a_column_called_expected_is_used_or_pointed_out():
     for text in file, "hospital,observed,Expected deaths\nA,3,2.5\nB,9,12\n":
         with pytest.raises(InputError, match="--expected 'Expected deaths'"):
             surgical.load(io.StringIO(text))
+
+
+@pytest.mark.parametrize("factor", [100, 1 / 300])
+def test_expected_numbers_that_are_percentages_or_risks_are_refused(factor):
+    table = pd.read_csv(io.StringIO(RISKS)).assign(risk=lambda t: factor * t.risk)
+    with pytest.raises(InputError, match="against 69 observed; give each row's expected number"):
+        surgical.load(table, expected="risk")
+    assert pumps.load(table, exposure="risk").events.sum() == 69
+
+
+def test_a_meta_analysis_is_not_a_league_table():
+    said = " ".join(report.findings(draw(EIGHT)))
+    assert "prediction interval" in said
+    assert not any(word in said for word in ("rank", "case mix"))
+
+
+def test_a_meta_regression_predicts_from_its_own_model():
+    """Three covariates of eight studies leave the spread much less certain than it looks."""
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 3)), columns=list("uvw"))
+    studies = pd.concat([EIGHT.assign(se=1.0), x], axis=1)
+    fit = report.Fitted(schools.fit(studies, adjust=list(x), random_seed=1, progressbar=False))
+    model, new = stats.norm(fit.draws("mu0"), fit.draws("sigma0_2") ** 0.5), report.new_group(fit)
+    assert model.cdf(new.upper.item()).mean() == pytest.approx(0.975, abs=0.002)
+    assert model.cdf(fit.posterior.new_group().upper.item()).mean() < 0.96
+    assert report.predict(fit, 1e9).upper.item() == pytest.approx(new.upper.item(), rel=1e-3)
+    said = " ".join(report.findings(fit))
+    assert "at the mean of “u”, “v” and “w”" in said
+    assert not any(word in said for word in ("rank", "case mix", "place", "quality"))
+
+
+def test_studies_that_luck_would_seldom_spread_so_far_are_not_called_alike():
+    values = np.array([-2.1, -1.5, -0.9, -0.3, 0.3, 0.9, 1.5, 2.1])
+    assert stats.chi2.sf(values @ values, 7) < 0.05
+    said = report.findings(draw(estimates(values, np.ones(8))))
+    assert "There is some sign that the groups really differ" in " ".join(said)
+
+
+def test_a_refusal_in_python_names_the_keyword(tmp_path, capsys):
+    (file := tmp_path / "w.csv").write_text(RISKS.replace(",9,", ",see email,"))
+    with pytest.raises(InputError, match=r"--drop-missing \(in Python: drop_missing=True\)$"):
+        surgical.load(file, expected="risk")
+    assert main(surgical.RECIPE, [str(file), "--expected", "risk"]) == 2
+    assert capsys.readouterr().err.endswith("--drop-missing\n")

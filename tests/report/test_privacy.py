@@ -10,10 +10,13 @@ import pytest
 import xarray as xr
 
 from cookbook import pumps, report, schools, surgical
+from cookbook.cli.answer import Answer
 from cookbook.cli.grouped import main
+from cookbook.cli.grouped_findings import add_withheld
 from cookbook.errors import InputError
 from cookbook.grouped.fitted import Fitted
 from cookbook.grouped.privacy import without_cases
+from cookbook.report.view import View
 from tests.grouped.cases import binomial, lecture, normal
 from tests.grouped.false_alarms import patients
 from tests.grouped.fits import draw
@@ -72,6 +75,24 @@ def test_one_patient_s_follow_up_is_a_single_case_and_one_pump_s_is_not():
     risks = "ward,risk,deaths\nA,0.3,1\nA,0.3,0\nB,0.1,1\nB,0.6,0\nC,0.4,1\n"
     assert surgical.load(io.StringIO(risks), expected="risk").attrs["alone"] == ["C"]
     assert "alone" not in pumps.load().attrs
+
+
+def test_a_patient_with_no_label_is_still_a_single_case():
+    stays = pd.DataFrame({"ward": [*"AB" * 15, "C"], "days": range(10, 41), "falls": 2})
+    numbered = stays.rename_axis("patient").reset_index()
+    assert pumps.load(numbered).attrs["alone"] == ["C"]
+    assert pumps.load(stays, separate_rows=True).attrs["alone"] == ["C"]
+    assert pumps.load(stays.assign(age=range(50, 81)), adjust="age").attrs["alone"] == ["C"]
+    years = stays.assign(year=2000 + stays.index // 2)
+    assert "alone" not in pumps.load(years, adjust="year").attrs
+
+
+def test_the_screen_gives_a_check_that_the_report_fails(capsys):
+    fit = without_cases(Fitted(draw(normal(*USUAL, 50 + 99 * np.resize([1, -1], 7), [60]))))
+    add_withheld(answer := Answer(), View(fit))
+    answer.deliver(False)
+    said = " ".join(capsys.readouterr().out.split())
+    assert "its figures differ a little from these. In the report: The model fails" in said
 
 
 def test_pointwise_values_and_quoted_cells_are_left_out():

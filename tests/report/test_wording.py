@@ -9,7 +9,9 @@ from matplotlib.text import Text
 
 from cookbook import report, surgical
 from cookbook.errors import InputError
-from cookbook.report.labels import sheets, short_names
+from cookbook.grouped.families import Ratios
+from cookbook.report.labels import name_points, sheets, short_names
+from cookbook.report.style import figure
 from cookbook.report.units import event_in_words, in_words, units_of
 from cookbook.report.view import View
 from tests.grouped.cases import binomial, family_of, lecture, normal, poisson
@@ -109,3 +111,22 @@ def test_a_failed_check_stands_beside_every_conclusion_on_the_page(hundred, tmp_
     assert "<h1>&lt;Falls&gt;</h1>" in head
     warned = [text.partition('"')[0] for text in sections if "The model fails" in text]
     assert warned == ["findings", "reference", "estimates", "outliers", "table", "ranks"]
+
+
+def test_a_name_is_not_put_beside_another_point():
+    """Each name of a crowd is either nearest to its own point, or clear of them all."""
+    points = np.random.default_rng(0).normal(0.5, [0.12, 0.07], (14, 2))
+    picture, axes = figure(4.2)
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    name_points(axes, [f"Ward {k}" for k in range(14)], *points.T)
+    for own, text in enumerate(axes.texts):
+        corners = text.get_window_extent().get_points()
+        gaps = abs(axes.transData.transform(points) - corners.mean(0)) - np.ptp(corners, 0) / 2
+        distances = np.hypot(*gaps.clip(0).T) * 72 / picture.dpi
+        assert distances.argmin() == own or distances.min() > 8
+
+
+def test_a_ratio_is_of_events_unless_the_header_counts_them():
+    ratios = Ratios.from_frame(RATES)
+    for header, said in ("deaths", "deaths"), ("died", "events"), ("observed", "events"):
+        assert units_of(ratios, {"events": header}, None).quantity.endswith(f"expected {said}")

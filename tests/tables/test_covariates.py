@@ -123,3 +123,16 @@ def test_other_headers_take_options_and_one_value_needs_no_sd():
 )
 def test_refused_summaries(file, options, message):
     assert message in refusal(file, VALUES, **options)
+
+
+def test_a_code_for_a_missing_covariate_is_not_read_as_a_number():
+    def ages(*first):
+        cases = enumerate([*first, *range(40, 70)])
+        return "ward,age,died\n" + "".join(
+            f"{'AB'[k % 2]},{age},{k % 3 // 2}\n" for k, age in cases
+        )
+
+    assert "row 2, column 'age': '999' is far from all" in refusal(ages(999), COUNTS, adjust="age")
+    dropped = load(ages(999, -99), COUNTS, adjust="age", drop_missing=True)
+    assert dropped.age.tolist() == list(range(40, 70))
+    assert load(ages(99, 20), COUNTS, adjust="age").age.max() == 99

@@ -27,9 +27,9 @@ def new_group(result: Result, threshold: float | None = None) -> pd.DataFrame:
     """
     fit = Fitted.of(result)
     fit.family.check_threshold(threshold)
-    table = fit.posterior.new_group()
+    table = fit.posterior_of_new.new_group()
     if threshold is not None:
-        populations = fit.posterior.populations(overlapping=True)
+        populations = fit.posterior_of_new.populations(overlapping=True)
         above = fit.family.distribution(populations.params).sf(threshold)
         table["p_above_threshold"] = populations.weights @ above
     return table
@@ -79,7 +79,8 @@ def predict(
         One row, with ``mean``, ``sd``, ``lower``, ``median`` and ``upper`` (95%).
     """
     fit = Fitted.of(result)
-    family, populations = fit.family, fit.posterior.populations()
+    posterior = fit.posterior_of_new if group is None else fit.posterior
+    family, populations = fit.family, posterior.populations()
     if not 0 < size < np.inf or (size % 1 and family.whole_sizes):
         kind = "whole number" if family.whole_sizes else "number"
         raise InputError(f"the size must be a positive {kind}, not {size:g}")
@@ -99,7 +100,7 @@ def predict(
     quantiles = factor * (_quantiles(family, populations, sizes, QUANTILES.values()) + half) - half
     quantiles = np.minimum(quantiles, size * family.support.high)
     row = np.column_stack([*moments, *family.outcome_support.round_up(quantiles)])
-    table = fit.posterior.tabulate(row, [name], seen, outcome=True)
+    table = posterior.tabulate(row, [name], seen, outcome=True)
     if above is not None:
         level = (family.outcome_support.round_down(np.array([above])) + half) / factor - half
         at_most = family.predictive_cdf(populations.params, sizes, level)

@@ -42,8 +42,8 @@ def gather(view: View) -> dict[str, Finding]:
 
 def in_full(view: View) -> set[str]:
     """The topics that the screen gives in full."""
-    topics = ANSWERS + ALLOWANCES + [context.average, context.spread] * view.meta
-    return {topic.__name__ for topic in topics}
+    pooled: list[Topic] = [context.average, context.spread, adjustment.case_mix]
+    return {topic.__name__ for topic in ANSWERS + ALLOWANCES + pooled * view.meta}
 
 
 def _found(view: View, topics: Iterable[Topic]) -> dict[str, Finding]:

@@ -11,10 +11,12 @@ from cookbook.report.wording import capital, listed, quoted
 FAR = 0.15  # A move of this share of the table is worth counting.
 
 
-def case_mix(view: View) -> Finding:
+def case_mix(view: View) -> Finding | None:
     """What the comparison is adjusted for. How to adjust it is in the page's appendix."""
     fit, words = view.fit, view.words
     expected = isinstance(fit.family, Ratios)
+    if view.meta:
+        return _meta_regression(view) if fit.adjust else None
     if fit.adjust:
         named = ["the expected numbers"] * expected + list(map(quoted, fit.adjust))
         return Finding(
@@ -36,9 +38,19 @@ def case_mix(view: View) -> Finding:
     )
 
 
+def _meta_regression(view: View) -> Finding:
+    words, named = view.words, listed(list(map(quoted, view.fit.adjust)))
+    return Finding(
+        f"The estimates are adjusted for {named}.",
+        f"Each estimate, the average and the prediction interval are for a {words.one} at the mean "
+        f"of {named}, in which the more precise {words.many} count for more. The spread between "
+        f"{words.many} is what remains unexplained.",
+    )
+
+
 def group_covariates(view: View) -> Finding | None:
     """How a covariate of the group itself was used."""
-    if not view.fit.adjust:
+    if not view.fit.adjust or view.meta:
         return None
     words, table = view.words, comparisons.coefficients(view.fit)
     columns = table["column"][table["compared"] == "between groups"].unique()
@@ -58,7 +70,7 @@ def group_covariates(view: View) -> Finding | None:
 
 def moved(view: View) -> Finding | None:
     """Who changed places between the raw table and the adjusted one."""
-    if not view.fit.adjust or view.pair:
+    if not (view.fit.adjust and view.league):
         return None
     words, table = view.words, view.moves
     far, distance = max(round(FAR * len(table)), 1), table["moved"].abs()

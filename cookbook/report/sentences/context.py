@@ -42,11 +42,17 @@ def variation(view: View) -> Finding | None:
     """Whether the groups differ at all."""
     if view.pair:
         return None
-    many = view.words.many
-    if pooling_gain(view) > CLEAR_GAIN:
+    many, gain = view.words.many, pooling_gain(view)
+    if gain > CLEAR_GAIN:
         return Finding(
             f"The {many} differ by more than chance.",
             f"Their results are further apart than luck would put {many} that were all alike.",
+        )
+    if gain > 0:
+        return Finding(
+            f"There is some sign that the {many} really differ.",
+            f"Their results are further apart than luck would usually put {many} that were all "
+            "alike, but not by enough to be sure.",
         )
     return Finding(
         f"There is little sign that the {many} really differ.",
@@ -62,7 +68,7 @@ def pooling_gain(view: View) -> float:
 
 def ranking(view: View) -> Finding | None:
     """How far a league table can be trusted."""
-    if view.pair:
+    if not view.league:
         return None
     words, table = view.words, view.standings
     span = int((table["rank_upper"] - table["rank_lower"] + 1).median())
