@@ -9,7 +9,7 @@ from cookbook.gibbs.compiler import Kernel, Update
 EDGES = [0.0, 5e-324, 2.2e-308, 1e-17, 0.5, 1.0, 2.0, 709.78, 709.79, 745.1, 746, 1.7e308, np.inf]
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "log1p"])
+@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p"])
 def test_it_is_within_four_units_in_the_last_place(name):
     rng = np.random.default_rng(0)
     sizes = [EDGES, 10 ** rng.uniform(-323, 308, 20_000), rng.uniform(0, 750, 20_000)]

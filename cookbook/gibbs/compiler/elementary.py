@@ -65,6 +65,14 @@ def log1p(x: float) -> float:
     return x if (u == 1.0) | (x == math.inf) else value
 
 
+@inlined
+def expm1(x: float) -> float:
+    # The ratio undoes the rounding of exp(x), which matters only near zero.
+    u = exp(x)
+    value = (u - 1.0) * (x / log(u))
+    return x if u == 1.0 else value if abs(x) < 1 else u - 1.0
+
+
 @helper
 def digamma(x: float) -> float:
     """By reflection to x > 0, psi(x) = psi(x + 1) - 1 / x up to 12, and Stirling's series."""

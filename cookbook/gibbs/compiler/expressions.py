@@ -43,7 +43,7 @@ SCALAR: dict[str, Callable[..., str]] = {
 
 # These are longer to compile than a call to the C library, and faster on an array.
 IN_LOOPS = SCALAR | {
-    name: f"{name.lower()}(np.float64({{}}))".format for name in ("Exp", "Log", "Log1p")
+    name: f"{name.lower()}(np.float64({{}}))".format for name in ("Exp", "Expm1", "Log", "Log1p")
 }
 
 # Where each reduction starts.
