@@ -16,9 +16,10 @@ _HOMES = {
     ),
     "runtime.densities": "cdf density deviance drawn fractional log_between logp quantile value",
     "runtime.families": (
-        "ExtremeValue F GeneralizedGamma GeneralizedPareto Hypergeometric IntrinsicCAR "
+        "ExtremeValue F GeneralizedGamma GeneralizedPareto Hypergeometric "
         "NoncentralChiSquared NoncentralT"
     ),
+    "runtime.spatial": "IntrinsicCAR",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = list(_HOME_OF)

@@ -89,8 +89,7 @@ def _run(args: Namespace) -> int:
 def _add_sections(answer: Answer, result: Any) -> None:
     steps = [line.split("\t") for line in result.attrs["steps"].splitlines()]
     fields = [dict(zip(("nodes", "step", "reason"), row, strict=True)) for row in steps]
-    rows = [[shorten(nodes, 34), step, shorten(why, 120)] for nodes, step, why in steps]
-    lines = [table(["node", "step", "why"], rows, left=(0, 1, 2))] if rows else []
+    lines = [paragraph(f"{step:<12}{nodes} ({shorten(why, 160)})") for nodes, step, why in steps]
     answer.add(*lines, steps=fields)
 
     summary, posterior = bugs.summarize(result), result["posterior"]

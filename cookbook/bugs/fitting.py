@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 import cookbook as cb
+from cookbook.bugs.criteria import POINTWISE, TOTAL, Deviance
 from cookbook.bugs.data import groups
-from cookbook.bugs.deviance import POINTWISE, TOTAL, Deviance
 from cookbook.bugs.graph.pieces import Role
 from cookbook.bugs.monitors import DEVIANCE, LARGEST, Monitors, chosen_monitors, usual_monitors
 from cookbook.bugs.starts import initial_values
@@ -108,12 +108,21 @@ def fit(
         terms = (("chain", "draw", "observation"), sampled[POINTWISE].to_numpy())
         result["log_likelihood"] = xr.Dataset({"data": terms}, attrs=deviance.criteria(sampled))
     result["monitored"] = xr.Dataset({_stored(x): (_axes(x, m), m) for x, m in monitors.items()})
-    rows = [(", ".join(rv.name for rv in x.rvs), type(x).__name__, x.reason or "") for x in steps]
+    rows = [(_nodes_of(x, translation), type(x).__name__, x.reason or "") for x in steps]
     result.attrs |= {"script": translation.script, "seed": str(seed), "notes": "\n".join(notes)}
     result.attrs["steps"] = "\n".join("\t".join(row) for row in rows)
     if failure:
         raise cb.ConvergenceError(failure, result)
     return result
+
+
+def _nodes_of(step: Any, translation: Translation) -> str:
+    """A step's variables by the program's names, and not those of the script's own devising."""
+    unknowns, names = translation.writer.variables.unknowns, []
+    for label in (rv.name.removesuffix("_modes") for rv in step.rvs):
+        array = unknowns[label].array if label in unknowns else label
+        names.append(label if label.startswith(f"{array}[") else array)
+    return ", ".join(dict.fromkeys(names))
 
 
 def _observations(translation: Translation) -> int:

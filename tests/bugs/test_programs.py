@@ -1,5 +1,7 @@
 """Programs in the styles of many textbooks: each translation is the model that JAGS compiles."""
 
+import pkgutil
+
 import pytest
 
 from cookbook import bugs
@@ -31,3 +33,7 @@ def test_the_script_does_not_grow_with_the_data(name):
     small, large = (bugs.translate(PROGRAMS[name], data_of(name, n)) for n in (12, 120))
     assert len(large) < len(small) + 50
     assert max(map(len, large.splitlines())) <= 100
+
+
+def test_no_module_hides_a_function_that_a_script_calls():
+    assert not {x.name for x in pkgutil.iter_modules(bugs.__path__)} & set(bugs.__all__)

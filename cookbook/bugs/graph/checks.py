@@ -3,9 +3,9 @@
 import numpy as np
 
 from cookbook.bugs.graph.arrays import Slip, located
-from cookbook.bugs.graph.evaluation import Value
 from cookbook.bugs.graph.pieces import Piece, Role
 from cookbook.bugs.graph.unrolling import in_data_too
+from cookbook.bugs.graph.values import Value
 from cookbook.bugs.language.distributions import DISTRIBUTIONS, NOT_NEGATIVE, PARAMETERS, REAL
 from cookbook.bugs.language.syntax import Expr, is_call
 from cookbook.errors import InputError

@@ -1,7 +1,7 @@
 """Expressions worked out with NumPy for all the turns of their loops at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, reduce
 from importlib import import_module
 from types import CodeType
@@ -11,39 +11,12 @@ import numpy as np
 from scipy import special
 
 from cookbook import bugs
-from cookbook.bugs import limits
-from cookbook.bugs.graph.arrays import Array, Pending, Rows, Slip
+from cookbook.bugs.graph.arrays import Array, Pending, Rows
+from cookbook.bugs.graph.values import Value, as_integers, certain, check_size, positions
 from cookbook.bugs.language.code import Code, described
 from cookbook.bugs.language.operations import applied
 from cookbook.bugs.language.syntax import Call, Counter, Expr, Number, Ref, references
 from cookbook.errors import InputError
-
-
-@dataclass(frozen=True)
-class Value:
-    """Each array starts with an axis for the turns, which has length 1 if they are all alike.
-
-    Vectors of different lengths are padded, and `mask` is then true of their real entries.
-    """
-
-    array: np.ndarray
-    known: np.ndarray
-    mask: np.ndarray | None = None
-
-    @property
-    def core(self) -> tuple[int, ...]:
-        return self.array.shape[1:]
-
-    def take(self, which: np.ndarray) -> "Value":
-        if len(self.array) == 1:
-            return self
-        _check_size(len(which), self.core)
-        mask = None if self.mask is None else self.mask[which]
-        return Value(self.array[which], self.known[which], mask)
-
-
-def _check_size(turns: int, core: tuple[float, ...]) -> None:
-    limits.at_most(limits.READS, turns * np.prod(core, dtype=float), "it reads too many elements")
 
 
 class Evaluator:
@@ -58,22 +31,22 @@ class Evaluator:
             return self.value(expr, few).take(which)
         match expr:
             case Number(number):
-                return _known(np.array([number], float))
+                return certain(np.array([number], float))
             case Counter(name):
-                return _known(rows.counters[name].astype(float))
+                return certain(rows.counters[name].astype(float))
             case Ref():
                 return self._reference(expr, rows)
             case Call(":", (lower, upper)):
                 return self._range(lower, upper, rows)
             case Call("length" | "dim" as name, (x,)):
                 core = self.value(x, rows).core
-                return _known(
+                return certain(
                     np.array([np.prod(core) if name == "length" else core or (1,)], float)
                 )
             case Call("is missing", (x,)):
                 assert isinstance(x, Ref)
                 known = self.arrays[x.name].known.ravel()[self.elements(x, rows).array]
-                return _known(1.0 - known)
+                return certain(1.0 - known)
         assert isinstance(expr, Call)
         return self._call(expr, rows)
 
@@ -83,7 +56,7 @@ class Evaluator:
         if not value.known.all():
             row = np.array([value.known.argmin()])
             raise Pending(self._why_unknown(expr, rows.take(row), purpose), rows.at(row[0]))
-        return _whole(value, rows, purpose)
+        return as_integers(value, rows, purpose)
 
     def numbers(self, expr: Expr, rows: Rows, purpose: str) -> np.ndarray:
         """As `fixed`, for one number in each turn."""
@@ -112,8 +85,8 @@ class Evaluator:
         ):
             if index is None and not (array.sized or array.complete):
                 raise Pending(_cyclic(ref))
-            value = self.value(index, rows) if index else _known(1 + np.arange(length)[None])
-            found.append(_whole(value, rows, f"an index of {ref.name}"))
+            value = self.value(index, rows) if index else certain(1 + np.arange(length)[None])
+            found.append(as_integers(value, rows, f"an index of {ref.name}"))
         return found
 
     def elements(self, ref: Ref, rows: Rows) -> Value:
@@ -133,10 +106,10 @@ class Evaluator:
     def _range(self, lower: Expr, upper: Expr, rows: Rows) -> Value:
         first, last = (self.numbers(x, rows, "the end of a range") for x in (lower, upper))
         lengths = np.maximum(last - first + 1, 0)
-        _check_size(rows.size, (lengths.max(),))
+        check_size(rows.size, (lengths.max(),))
         mask = np.arange(lengths.max()) < lengths[:, None]
         array = (first[:, None] + mask * np.arange(lengths.max())).astype(float)
-        return replace(_known(array), mask=None if mask.all() else mask)
+        return replace(certain(array), mask=None if mask.all() else mask)
 
     def _call(self, expr: Call, rows: Rows) -> Value:
         args = [self.value(x, rows) for x in expr.args]
@@ -151,51 +124,11 @@ class Evaluator:
             for k, (x, source) in enumerate(zip(args, expr.args, strict=True))
         ]
         code = applied(expr.name, codes)
-        _check_size(len(known), code.core)
+        check_size(len(known), code.core)
         result = np.full((len(known), *code.core), np.nan)
         if len(turns):
             result[turns] = _run(f"{code}", scope, expr.name)
         return Value(result, known, masks[0] if code.mask else None)
-
-
-def _known(array: np.ndarray) -> Value:
-    return Value(array, np.ones(len(array), bool))
-
-
-def _whole(value: Value, rows: Rows, purpose: str) -> Value:
-    known = value.known.reshape(-1, *[1] * len(value.core))
-    array = np.where(known, value.array, 1.0)
-    with np.errstate(invalid="ignore"):
-        wrong = np.argwhere(~(abs(array - np.rint(array)) < 1e-8) | (abs(array) > 1e12))
-    if len(wrong):
-        message = f"{purpose} is {array[*wrong[0]]:g}, which is not a whole number in range"
-        raise Slip(message, rows.at(wrong[0][0]))
-    return replace(value, array=np.rint(array).astype(int))
-
-
-def positions(array: Array, indices: list[Value], rows: Rows) -> Value:
-    """The flat positions that these indices pick, with an axis for each that is a vector."""
-    core = tuple(n for index in indices for n in index.core)
-    if any(len(index.core) > 1 for index in indices):
-        raise InputError(f"an index of {array.name} is a matrix")
-    turns = max((len(index.array) for index in indices), default=1)
-    _check_size(turns, core)
-    flat, known = np.zeros((turns, *core), int), np.ones(turns, bool)
-    mask, axis = None, 0
-    for k, (index, length) in enumerate(zip(indices, array.shape, strict=True)):
-        outside = (index.array < 1) | (index.array > length)
-        wrong = np.argwhere(outside if index.mask is None else outside & index.mask)
-        if len(wrong) and (array.sized or array.complete):
-            which = f"index {k + 1}" if len(indices) > 1 else "the index"
-            message = f"{which} of {array.name} is {index.array[*wrong[0]]}"
-            raise Slip(f"{message}, out of the range 1 to {length}", rows.at(wrong[0][0]))
-        known &= index.known & ~np.isin(np.arange(len(index.array)), wrong[:, 0])
-        shape = [-1, *[1] * len(core)]
-        if index.core:
-            shape[axis := axis + 1], shape[0] = index.core[0], len(index.array)
-        flat = flat * length + np.where(outside, 0, index.array - 1).reshape(shape)
-        mask = mask if index.mask is None else index.mask
-    return Value(flat, known, mask)
 
 
 def spelling(name: str) -> str:

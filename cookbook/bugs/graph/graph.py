@@ -10,9 +10,10 @@ from cookbook.bugs.graph import checks
 from cookbook.bugs.graph.arrays import located
 from cookbook.bugs.graph.cycles import without_cycles
 from cookbook.bugs.graph.evaluation import Evaluator
+from cookbook.bugs.graph.given import arrays_of
 from cookbook.bugs.graph.pieces import Owners, Piece, Role
 from cookbook.bugs.graph.roles import pieces_of
-from cookbook.bugs.graph.unrolling import Unrolling, arrays_of
+from cookbook.bugs.graph.unrolling import Unrolling
 from cookbook.bugs.language.syntax import Call, Expr, Program, Ref, is_call
 
 

@@ -9,7 +9,7 @@ from cookbook.bugs.script.wrapping import INDENT, wrapped
 
 RESERVED = {
     *keyword.kwlist,
-    *["np", "pm", "pt", "bugs", "special", "data", "model", "rows", "draws"],
+    *["np", "pm", "pt", "bugs", "special", "data", "model", "rows", "draws", "simulate"],
     *["range", "len", "int", "float", "abs", "sorted", "reversed", "dict", "zip"],
 }
 
