@@ -1,5 +1,6 @@
 """A program sampled, with its draws under the program's own names and indices."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from typing import Any, cast
@@ -86,6 +87,7 @@ def fit(
 
     failure, steps = None, []
     if model.free_RVs and recorded:
+        _count_from_one(model, labels, monitors)
         steps = cb.derive(model)
         options |= {"chains": chains, "random_seed": seed, "model": model, "var_names": recorded}
         initvals = [starts[k % len(starts)][0] for k in range(chains)] if starts else None
@@ -110,10 +112,21 @@ def fit(
     result["monitored"] = xr.Dataset({_stored(x): (_axes(x, m), m) for x, m in monitors.items()})
     rows = [(_nodes_of(x, translation), type(x).__name__, x.reason or "") for x in steps]
     result.attrs |= {"script": translation.script, "seed": str(seed), "notes": "\n".join(notes)}
+    result.attrs["problems"] = re.sub(r"(?<=\d), (?=[\d, ]*\])", ",", result.attrs["problems"])
     result.attrs["steps"] = "\n".join("\t".join(row) for row in rows)
     if failure:
         raise cb.ConvergenceError(failure, result)
     return result
+
+
+def _count_from_one(model: Any, labels: dict[str, str], monitors: Monitors) -> None:
+    """Give the arrays coordinates, so that the verdict names nodes as the program does."""
+    for name, label in labels.items():
+        axes = _axes(name, monitors[name])
+        model.add_coords(
+            {x: 1 + np.arange(n) for x, n in zip(axes, monitors[name].shape, strict=True)}
+        )
+        model.named_vars_to_dims[label] = tuple(axes)
 
 
 def _nodes_of(step: Any, translation: Translation) -> str:

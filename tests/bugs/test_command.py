@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import runpy
 
 import arviz as az
@@ -78,6 +79,7 @@ def test_a_whole_run(files, tmp_path, capsys):
     again = [*files, "--dic", "--seed", "1", "--out", "out", "--chains", "2", "--inits", "inits.R"]
     assert main([*again, "--draws", "20"]) == 3
     shown = capsys.readouterr()
+    assert not re.search(r"\[0|\d, \d+\]", shown.err)  # The verdict counts from 1 too.
     assert "The earlier fit in out is left as it was" in shown.err
     assert "The initial values of gap are not used" in shown.out
     assert main(again) == 0
