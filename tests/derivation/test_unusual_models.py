@@ -198,3 +198,11 @@ def test_a_potential_that_states_its_distribution_is_a_child_like_any_other():
             pm.Potential(name, term)
 
     assert checked_families(built(chain)) == {"stay": "Beta", "rate": "Gamma", "z": None, "x": None}
+
+
+def test_arrays_of_one_element():
+    def regression():
+        tau, b = pm.Exponential("tau", 1, shape=1), pm.Normal("b", shape=1)
+        pm.Normal("y", np.array([[2.0]]) @ b, tau=tau, observed=[1.0])
+
+    assert checked_families(built(regression))["tau"] == "Gamma"

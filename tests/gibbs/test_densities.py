@@ -4,8 +4,10 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+from scipy import stats
 
 import cookbook as cb
+from cookbook.gibbs.graphs.evaluation import interpret
 from cookbook.gibbs.graphs.joint import Joint
 from tests.gibbs.densities import (
     DISTRIBUTIONS,
@@ -100,3 +102,19 @@ def test_an_invalid_parameter_stops_a_discrete_draw(family):
         steps = [cb.Conjugate(a, pm.Normal.dist(3, 1)), cb.Conjugate(z, INVALID[family](a))]
     with pytest.raises(FloatingPointError, match="draw of z"):
         cb.sample(steps, check=False, random_seed=1)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_stack_of_precision_matrices(count):
+    """PyMC's own density raises for three of these, and is wrong for two."""
+    stack = np.array([[[2.0 + k, 0.5], [0.5, 1]] for k in range(count)])
+    y = np.arange(2.0 * count).reshape(count, 2)
+    with pm.Model() as model:
+        scale = pm.HalfNormal("scale", default_transform=None)
+        data = pm.MvNormal("y", np.zeros(2), tau=scale * stack, observed=y)
+    joint = Joint(model)
+    exact = [
+        stats.multivariate_normal.logpdf(row, cov=np.linalg.inv(0.7 * tau))
+        for row, tau in zip(y, stack, strict=True)
+    ]
+    np.testing.assert_allclose(interpret(joint.values, joint.terms[data])(0.7), exact)

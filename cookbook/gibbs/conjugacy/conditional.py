@@ -54,7 +54,7 @@ def pair_of(family: str, prior: Factor, child: Factor, var: Variable) -> Pair:
         raise Declined(f"its child {child.name} is {child.family}, and no prior pairs with that")
     held, *more = child.holding(var)
     if more:
-        raise Declined(f"it is in more than one parameter of {child.name}")
+        raise Declined(f"it is in both the {held} and the {more[0]} of {child.name}")
     for pair in pairs:
         if pair.family == family and child.source(pair.parameter) == held:
             return pair

@@ -108,9 +108,10 @@ def power(x: Any, exponent: float) -> Variable:
             return tensor(np.float64(value) ** exponent)
     if (inner := as_power(x)) and (exponent % 1 == 0 or inner[1] % 2 != 0):
         return power(inner[0], inner[1] * exponent)
-    if is_a(x, (*GATHERS, DimShuffle)) and as_power(x.owner.inputs[0]):
-        whole, *keys = x.owner.inputs
-        return x.owner.op(pt.atleast_Nd(power(whole, exponent), n=whole.ndim), *keys)
+    if is_a(x, (*GATHERS, DimShuffle)) and (inner := as_power(whole := x.owner.inputs[0])):
+        undone = exponent % 1 == 0 or inner[1] % 2 != 0
+        raised = power(inner[0], inner[1] * exponent) if undone else whole**exponent
+        return x.owner.op(pt.atleast_Nd(raised, n=whole.ndim), *x.owner.inputs[1:])
     if exponent < 0 and exponent % 1 == 0:
         return 1.0 / power(x, -exponent).astype("float64")
     return x.astype("float64") ** (int(exponent) if exponent % 1 == 0 else exponent)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,10 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.shape_utils import change_dist_size
 from pymc.logprob.basic import transformed_conditional_logp
+from pymc.logprob.rewriting import logprob_rewrites_basic_query, logprob_rewrites_db
 from pytensor import config
 from pytensor.graph.basic import Variable
+from pytensor.graph.rewriting.basic import GraphRewriter
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random import shared_rng
 from pytensor.tensor.random.type import RandomType
@@ -24,6 +26,13 @@ from cookbook.gibbs.graphs.stability import stabilised
 
 Terms = dict[Variable, Variable]
 Point = dict[Variable, np.ndarray]
+
+
+@cache
+def _for_stacks() -> GraphRewriter:
+    """PyMC's rewrites, less a short cut that is wrong for a stack of precision matrices."""
+    query = logprob_rewrites_basic_query.excluding("mv_normal_to_precision_mv_normal")
+    return logprob_rewrites_db.query(query)
 
 
 class Density:
@@ -79,6 +88,7 @@ class Density:
                 rvs_to_values={new: model.rvs_to_values[old] for new, old in parts.items()},
                 rvs_to_transforms={new: model.rvs_to_transforms[old] for new, old in parts.items()},
                 jacobian=jacobian,
+                ir_rewriter=_for_stacks() if rv.ndim > 1 else None,
             )
         return term
 

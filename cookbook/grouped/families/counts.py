@@ -24,7 +24,10 @@ class Counts(Family):
 
     @classmethod
     def from_frame(cls, data: pd.DataFrame) -> Self:
-        which, labels = data["group"].cat.codes, data["group"].cat.categories
+        group = data["group"]
+        if group.dtype != "category":  # a frame that has not been through `load`
+            group = group.astype(pd.CategoricalDtype(group.unique()))
+        which, labels = group.cat.codes, group.cat.categories
         return cls(labels, *(np.bincount(which, x, len(labels)) for x in cls.rows(data)))
 
     def to_frame(self) -> pd.DataFrame:
