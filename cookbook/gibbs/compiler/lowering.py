@@ -1,6 +1,6 @@
 """Rewrites of other operations as the plain ones, which need no compile of their own."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, unflatten_index_variables
 
 from cookbook.gibbs.compiler.expressions import is_plain
-from cookbook.gibbs.compiler.matrices import as_routines
+from cookbook.gibbs.compiler.matrices import Measure, as_routines
 from cookbook.gibbs.graphs.algebra import number
 from cookbook.gibbs.graphs.evaluation import fixed_parts, mentions
 from cookbook.gibbs.graphs.operations import REARRANGING, SCATTERS, Kind, classify, is_a
@@ -27,11 +27,10 @@ from cookbook.gibbs.graphs.spelling import spelled_out
 
 CACHED = 2_000_000  # numbers
 THIN = 64  # a product of matrices is left to BLAS if its two shorter lengths multiply to more
-Lengths = Callable[[Variable], Sequence[float]]
 
 
 def lowered(
-    node: Apply, moving: Collection[Variable], lengths: Lengths
+    node: Apply, moving: Collection[Variable], lengths: Measure
 ) -> Variable | Sequence[Variable] | None:
     op, out = node.op, node.outputs[0]
     x, *rest = node.inputs
@@ -99,7 +98,7 @@ def grids(x: Variable) -> list[Variable]:
 
 
 def product(
-    a: Variable, b: Variable, moving: Collection[Variable], lengths: Lengths
+    a: Variable, b: Variable, moving: Collection[Variable], lengths: Measure
 ) -> Variable | None:
     """A product as a sum, unless it is of two large matrices."""
     if a.ndim < 2:

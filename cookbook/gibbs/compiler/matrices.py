@@ -18,6 +18,7 @@ from cookbook.gibbs.compiler.source import Source
 from cookbook.gibbs.graphs.shapes import shape_of, spread
 
 LARGEST = 48  # rows of a matrix. Beyond that, LAPACK is faster.
+Measure = Callable[[Variable], Sequence[float]]  # gives a shape, by which to choose a form
 Entry = Callable[[str, str], str]  # the code for an entry of a matrix, by its row and column
 
 
@@ -39,7 +40,7 @@ class InPlace(Op):
         raise NotImplementedError("Only the compiled loop runs this.")
 
 
-def as_routines(node: Apply, lengths: Callable[[Variable], Sequence[float]]) -> Variable | None:
+def as_routines(node: Apply, lengths: Measure) -> Variable | None:
     """The node's result by the routines below, if they can do it."""
     op, out, (a, *rest) = getattr(node.op, "core_op", node.op), node.outputs[0], node.inputs
     # In a stack, an operation counts its axis from that of one member.

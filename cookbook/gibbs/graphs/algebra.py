@@ -98,6 +98,14 @@ def as_power(x: Variable) -> tuple[Variable, float] | None:
     return None
 
 
+def _as_one_power(x: Variable, exponent: float) -> Variable | None:
+    """(base ** a) ** exponent as one power of the base, or None if a sign could be lost."""
+    inner = as_power(x)
+    if inner and (exponent % 1 == 0 or inner[1] % 2 != 0):
+        return power(inner[0], inner[1] * exponent)
+    return None
+
+
 def power(x: Any, exponent: float) -> Variable:
     """`x ** exponent`, undoing the power that `x` already is where no sign can be lost."""
     x = tensor(x)
@@ -106,11 +114,11 @@ def power(x: Any, exponent: float) -> Variable:
     if (value := number(x)) is not None:
         with np.errstate(all="ignore"):
             return tensor(np.float64(value) ** exponent)
-    if (inner := as_power(x)) and (exponent % 1 == 0 or inner[1] % 2 != 0):
-        return power(inner[0], inner[1] * exponent)
-    if is_a(x, (*GATHERS, DimShuffle)) and (inner := as_power(whole := x.owner.inputs[0])):
-        undone = exponent % 1 == 0 or inner[1] % 2 != 0
-        raised = power(inner[0], inner[1] * exponent) if undone else whole**exponent
+    if (raised := _as_one_power(x, exponent)) is not None:
+        return raised
+    if is_a(x, (*GATHERS, DimShuffle)) and as_power(whole := x.owner.inputs[0]):
+        raised = _as_one_power(whole, exponent)
+        raised = whole**exponent if raised is None else raised
         return x.owner.op(pt.atleast_Nd(raised, n=whole.ndim), *x.owner.inputs[1:])
     if exponent < 0 and exponent % 1 == 0:
         return 1.0 / power(x, -exponent).astype("float64")
