@@ -127,9 +127,8 @@ class Starts:
         """Whether a discrete element may have other values, but cannot move to them alone."""
         value = self.density.model.rvs_to_values[rv]
         others = list(self.trial_points)
-        if self.density.model.rvs_to_initial_values[rv] is not None:  # which those all share
-            with suppress(NoStartError):
-                others += [self.draw(np.random.default_rng(seed), {rv: None}) for seed in range(4)]
+        with suppress(NoStartError):  # those all share the variable's `initval`, if it has one
+            others += [self.draw(np.random.default_rng(seed), {rv: None}) for seed in range(4)]
         for other in others:
             if (differs := np.ravel(other[value] != point[value])).any():
                 step = (np.arange(differs.size) == differs.argmax()).reshape(point[value].shape)
